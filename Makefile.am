@@ -1,0 +1,59 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/libcore -I$(srcdir) \
+	$(SQLITE_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(SLURM_CFLAGS) \
+	-DMINOS_CONFIG_FILE='"$(sysconfdir)/minos/minos.conf"' \
+	-DMINOS_STATE_DIR='"$(localstatedir)/lib/minos"' \
+	-DMINOS_DATA_DIR='"$(pkgdatadir)"' \
+	-DMINOS_HELPER_DIR='"$(pkglibexecdir)"' \
+	-DMINOS_PLUGIN_DIR='"$(pkglibdir)"'
+COMMON_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes \
+	-Wformat-security -Wvla -Wundef -Wconversion -Wno-sign-conversion \
+	-fstack-protector-strong -ffunction-sections -fdata-sections \
+	$(CHECK_CFLAGS)
+AM_CFLAGS = $(COMMON_CFLAGS) $(SANITIZER_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed,--gc-sections,-z,relro,-z,now
+
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+BUILT_SOURCES =
+LINT_CPPFLAGS =
+CLEANFILES =
+EXTRA_DIST = .clang-format .clang-tidy .ci README.md contrib docs tests
+
+# Each program takes from the archive only what it calls, so the sampler ends up
+# without SQLite.
+noinst_LIBRARIES = libcore.a
+libcore_a_SOURCES =
+unit_tests_SOURCES =
+CORE_LIBS = libcore.a $(SQLITE_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+
+bin_PROGRAMS += minos
+minos_SOURCES =
+minos_LDADD = $(CORE_LIBS) $(LAPACKE_LIBS)
+
+include cli/Make-inc.mk
+include epilog/Make-inc.mk
+include etc/Make-inc.mk
+include libcore/config/Make-inc.mk
+include libcore/formats/Make-inc.mk
+include libcore/gpu/Make-inc.mk
+include libcore/job/Make-inc.mk
+include libcore/node/Make-inc.mk
+include libcore/policy/Make-inc.mk
+include libcore/profile/Make-inc.mk
+include libcore/store/Make-inc.mk
+include libcore/util/Make-inc.mk
+include prolog/Make-inc.mk
+include sim/Make-inc.mk
+include spank/Make-inc.mk
+include sql/Make-inc.mk
+include tests/Make-inc.mk
+
+# For clang-tidy and clangd.
+compile_flags.txt: Makefile $(BUILT_SOURCES)
+	$(AM_V_GEN)printf '%s\n' -std=c11 -I. $(AM_CPPFLAGS) $(FUSE_CFLAGS) \
+		$(LAPACKE_CFLAGS) $(LINT_CPPFLAGS) >$@
+CLEANFILES += compile_flags.txt

@@ -1,0 +1,103 @@
+/* A subcommand: its options, its help, and the function that does its work. */
+#ifndef MINOS_CLI_COMMAND_H
+#define MINOS_CLI_COMMAND_H
+
+#include "cli/output.h"
+#include "config/config.h"
+#include "store/store.h"
+
+/* The values of an option that may be repeated. */
+struct word_list {
+	const char *items[256];
+	size_t count;
+};
+
+/* A table ends with OPTION_END. VALUE_NAME is NULL for a flag. */
+struct cli_option {
+	const char *name;
+	const char *value_name;
+	const char *help;
+	void *value;
+	struct field field;
+};
+
+int option_keep_text(const char *text, void *pointer, struct error *err);
+int option_add_word(const char *text, void *list, struct error *err);
+
+/* clang-format off */
+#define OPTION_FLAG(name, variable, help) \
+	{ name, NULL, help, &(variable), { .type = FIELD_TYPE_BOOL } }
+#define OPTION_NUMBER(name, value_name, variable, low, high, help) \
+	{ name, value_name, help, &(variable), \
+	  { .type = FIELD_TYPE_OF(variable), .min = (low), .max = (high) } }
+#define OPTION_ENUM(name, value_name, variable, table, help) \
+	{ name, value_name, help, &(variable), \
+	  { .type = FIELD_TYPE_ENUM, .names = (table) } }
+#define OPTION_PARSED(name, value_name, variable, parser, help) \
+	{ name, value_name, help, &(variable), \
+	  { .type = FIELD_TYPE_PARSED, .parse = (parser) } }
+#define OPTION_TEXT(name, value_name, variable, help) \
+	OPTION_PARSED(name, value_name, variable, option_keep_text, help)
+#define OPTION_WORDS(name, value_name, variable, help) \
+	OPTION_PARSED(name, value_name, variable, option_add_word, help)
+#define OPTION_END { .name = NULL }
+/* clang-format on */
+
+enum command_group {
+	GROUP_JOBS,
+	GROUP_REFERENCES,
+	GROUP_OPERATING,
+	GROUP_MODELS,
+};
+
+enum command_flag {
+	COMMAND_JSON = 1 << 0,	/* takes --json */
+	COMMAND_CSV = 1 << 1,	/* takes --csv */
+	COMMAND_STORE = 1 << 2, /* takes --store */
+	/* Its operands are a command line, so options end at the first. */
+	COMMAND_WRAPS = 1 << 3,
+	/* Needed in an emergency, so a wrong minos.conf is only a warning. */
+	COMMAND_URGENT = 1 << 4,
+};
+
+struct invocation {
+	const struct config *config;
+	const char *store_path;
+	enum format format;
+	char **operands; /* NULL-terminated */
+	size_t operand_count;
+};
+
+#define ANY_NUMBER SIZE_MAX
+
+/* For "return fail_usage(...)": like fail, but the exit status is 2. */
+#define WRONG_USAGE (-2)
+#define fail_usage(err, ...) (error_set(err, __VA_ARGS__), WRONG_USAGE)
+
+struct command {
+	const char *name; /* one word, or two as in "sim run" */
+	enum command_group group;
+	const char *summary;
+	const char *operands;
+	const char *description; /* wrapped when printed; may be NULL */
+	const char *example;
+	unsigned flags;
+	size_t min_operands;
+	size_t max_operands;
+	const struct cli_option *options;	 /* may be NULL */
+	const struct cli_option *shared_options; /* likewise */
+	/* Returns an exit status, or -1 or WRONG_USAGE with the cause in ERR.
+	 */
+	int (*run)(const struct invocation *call, struct error *err);
+};
+
+/* Registers a command with main, so that adding one touches only its file. */
+#define COMMAND(command) \
+	static const struct command *const command##_entry \
+		__attribute__((used, section("minos_commands"))) = &(command)
+
+/* Opens the store that the invocation names, to read. NULL on failure. */
+struct store *command_read_store(const struct invocation *call,
+				 struct error *err);
+
+#endif

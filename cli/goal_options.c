@@ -1,0 +1,61 @@
+#include "cli/goal_options.h"
+
+#include <math.h>
+
+#include "job/terms.h"
+#include "util/text.h"
+
+static struct {
+	struct objective objective;
+	int method; /* -1 if not given */
+	double slowdown_pct;
+	struct power_bound power;
+	double floor_mhz;
+	double bin_width;
+} given = {
+	{ POLICY_PERFCENTRIC, 0 }, -1, NAN, { PERCENTILE_P90, 0 }, NAN, NAN
+};
+
+static int parse_bin_width(const char *text, void *width, struct error *err)
+{
+	if (text_to_real(text, width) &&
+	    histogram_width_is_valid(*(double *)width))
+		return 0;
+	return fail(err, "'%.64s' is not a multiple of %g up to 1.5", text,
+		    HISTOGRAM_BIN_WIDTH);
+}
+
+const struct cli_option goal_options[] = {
+	OPTION_PARSED("policy", "POLICY", given.objective, objective_parse,
+		      "As for --minos; perfcentric by default."),
+	OPTION_ENUM("method", "METHOD", given.method, method_names,
+		    "How to choose the clock; the site's method by default."),
+	OPTION_PARSED("slowdown", "PCT", given.slowdown_pct, slowdown_parse,
+		      "The bound on slowdown."),
+	OPTION_PARSED("power", "BOUND", given.power, power_bound_parse,
+		      "The bound on power, such as p90:1.3."),
+	OPTION_NUMBER("floor", "MHZ", given.floor_mhz, 0, CLOCK_MAX_MHZ,
+		      "Choose no lower clock."),
+	OPTION_PARSED("bin", "WIDTH", given.bin_width, parse_bin_width,
+		      "The width of the spike vector's bins."),
+	OPTION_END,
+};
+
+void goal_options_apply(const struct invocation *call,
+			struct question *question)
+{
+	struct goal *goal = &question->goal;
+
+	*goal = terms_site_goal(&call->config->policy);
+	goal->objective = given.objective;
+	if (given.method >= 0)
+		goal->method = (enum method)given.method;
+	if (!isnan(given.slowdown_pct))
+		goal->slowdown_pct = given.slowdown_pct;
+	if (given.power.ratio > 0)
+		goal->power = given.power;
+	if (!isnan(given.floor_mhz))
+		goal->floor_mhz = (uint32_t)given.floor_mhz;
+	if (!isnan(given.bin_width))
+		question->bin_width = given.bin_width;
+}

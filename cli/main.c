@@ -1,0 +1,168 @@
+/* minos: finds the subcommand, parses its arguments and reports its failure. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/arguments.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#define EXIT_USAGE 2
+
+/* The linker marks the ends of the section that COMMAND fills. */
+extern const struct command *const
+	first_command[] __asm__("__start_minos_commands");
+extern const struct command *const
+	commands_end[] __asm__("__stop_minos_commands");
+
+static const char *const group_titles[] = {
+	[GROUP_JOBS] = "Jobs",
+	[GROUP_REFERENCES] = "References and analysis",
+	[GROUP_OPERATING] = "Operating",
+	[GROUP_MODELS] = "Power models and simulation",
+};
+
+/* The command of GROUP that follows AFTER by name, or NULL. */
+static const struct command *next_in_group(enum command_group group,
+					   const char *after)
+{
+	const struct command *next = NULL;
+
+	for (const struct command *const *each = first_command;
+	     each != commands_end; each++)
+		if ((*each)->group == group &&
+		    strcmp((*each)->name, after) > 0 &&
+		    (!next || strcmp((*each)->name, next->name) < 0))
+			next = *each;
+	return next;
+}
+
+static void print_commands(FILE *stream, const char *prefix)
+{
+	fputs("usage: minos COMMAND [OPTION]...\n", stream);
+	for (enum command_group group = 0; group < ARRAY_LENGTH(group_titles);
+	     group++) {
+		bool titled = false;
+
+		for (const struct command *command = next_in_group(group, "");
+		     command; command = next_in_group(group, command->name)) {
+			if (!text_starts_with(command->name, prefix))
+				continue;
+			if (!titled)
+				fprintf(stream, "\n%s\n", group_titles[group]);
+			titled = true;
+			fprintf(stream, "  %-16s%s\n", command->name,
+				command->summary);
+		}
+	}
+	fputs("\nexample: minos jobs --help\n", stream);
+}
+
+static void complain(const char *command, const char *text)
+{
+	char clean[sizeof(struct error)];
+
+	TEXT_CLEAN(clean, text);
+	fprintf(stderr, "minos%s%s: %s\n", *command ? " " : "", command, clean);
+}
+
+static bool asks_for_help(const char *word)
+{
+	return word && (strcmp(word, "--help") == 0 ||
+			strcmp(word, "-h") == 0 || strcmp(word, "help") == 0);
+}
+
+/* Returns the exit status for WORDS that name no command. */
+static int explain_unknown(char **words, const char *both_words)
+{
+	struct suggestion suggestion = { .typed = words[0] };
+	struct error problem;
+	char family[64];
+
+	TEXT_FORMAT(family, "%s ", words[0]);
+	for (const struct command *const *each = first_command;
+	     each != commands_end; each++)
+		if (text_starts_with((*each)->name, family))
+			suggestion.typed = both_words;
+	if (suggestion.typed == both_words &&
+	    (!words[1] || asks_for_help(words[1]))) {
+		print_commands(words[1] ? stdout : stderr, family);
+		return words[1] ? EXIT_SUCCESS : EXIT_USAGE;
+	}
+	for (const struct command *const *each = first_command;
+	     each != commands_end; each++)
+		suggestion_weigh(&suggestion, (*each)->name);
+	if (suggestion.best)
+		error_set(&problem,
+			  "unknown command '%.64s'; did you mean '%s'?",
+			  suggestion.typed, suggestion.best);
+	else
+		error_set(&problem,
+			  "unknown command '%.64s'; 'minos --help' lists them",
+			  suggestion.typed);
+	complain("", problem.text);
+	return EXIT_USAGE;
+}
+
+static int invoke(const struct command *command, char **words,
+		  struct error *err)
+{
+	static struct config config;
+	struct common_options common = { .config = getenv("MINOS_CONF") };
+	struct invocation call = { .config = &config, .operands = words };
+
+	if (arguments_parse(command, words, &common, &call.operand_count, err) <
+	    0)
+		return WRONG_USAGE;
+	if (common.help) {
+		arguments_print_help(command);
+		return EXIT_SUCCESS;
+	}
+	if (config_load(&config, common.config, err) < 0) {
+		if (!(command->flags & COMMAND_URGENT))
+			return -1;
+		complain(command->name, err->text);
+	}
+	call.store_path = common.store ? common.store : config.store.path;
+	call.format = common.json  ? FORMAT_JSON
+		      : common.csv ? FORMAT_CSV
+				   : FORMAT_TEXT;
+	return command->run(&call, err);
+}
+
+static int run_command(const struct command *command, char **words)
+{
+	struct error problem;
+	int status = invoke(command, words, &problem);
+
+	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
+		status = fail_errno(&problem, "cannot write the output");
+	if (status >= 0)
+		return status;
+	complain(command->name, problem.text);
+	if (status != WRONG_USAGE)
+		return EXIT_FAILURE;
+	fprintf(stderr, "See 'minos %s --help'.\n", command->name);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	char both_words[160];
+
+	if (argc < 2 || asks_for_help(argv[1])) {
+		print_commands(argc < 2 ? stderr : stdout, "");
+		return argc < 2 ? EXIT_USAGE : EXIT_SUCCESS;
+	}
+	if (strcmp(argv[1], "--version") == 0)
+		return puts(PACKAGE_STRING) < 0;
+	TEXT_FORMAT(both_words, "%s %s", argv[1], argc > 2 ? argv[2] : "");
+	for (const struct command *const *each = first_command;
+	     each != commands_end; each++) {
+		if (strcmp((*each)->name, argv[1]) == 0)
+			return run_command(*each, argv + 2);
+		if (strcmp((*each)->name, both_words) == 0)
+			return run_command(*each, argv + 3);
+	}
+	return explain_unknown(argv + 1, both_words);
+}

@@ -1,0 +1,61 @@
+/*
+ * Printing results. A result is a JSON value; JSON and CSV show all of it, and
+ * text shows the columns chosen for people.
+ */
+#ifndef MINOS_CLI_OUTPUT_H
+#define MINOS_CLI_OUTPUT_H
+
+#include "util/json.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+};
+
+enum style {
+	STYLE_TEXT,
+	STYLE_WHOLE,
+	STYLE_TENTHS,
+	STYLE_RATIO, /* three decimals */
+	STYLE_PERCENT,
+	STYLE_ENERGY,	/* from joules */
+	STYLE_DURATION, /* from seconds */
+	STYLE_YES_NO,
+};
+
+/* A table ends with COLUMN_END. */
+struct column {
+	const char *key;
+	const char *heading;
+	enum style style;
+};
+
+/* clang-format off */
+#define COLUMN_END { .key = NULL }
+/* clang-format on */
+
+struct cell {
+	char text[640];
+};
+
+/* VALUE as people read it, safe for a terminal; "-" for null. */
+struct cell output_cell(const json_t *value, enum style style);
+
+void output_json(const json_t *value);
+
+/* An array of objects, as an aligned table. */
+void output_table(const json_t *rows, const struct column *columns);
+
+/* One object, a line for each column that is not null. */
+void output_details(const json_t *object, const struct column *columns);
+
+/*
+ * An array of objects, or one object, in FORMAT. These take over the value;
+ * for NULL, the result of a failure, they return -1.
+ */
+int output_rows(enum format format, json_t *rows, const struct column *columns);
+int output_object(enum format format, json_t *object,
+		  const struct column *columns);
+
+#endif

@@ -1,0 +1,85 @@
+#include "cli/goal_options.h"
+#include "cli/recall.h"
+
+static const char *gpu;
+static bool hold_out;
+
+static const struct cli_option options[] = {
+	OPTION_TEXT("gpu", "MODEL", gpu, "The GPU model, or part of its name."),
+	OPTION_FLAG("hold-out", hold_out,
+		    "Decide as if only its top-clock run were known."),
+	OPTION_END,
+};
+
+static const struct column details[] = {
+	{ "workload", "Workload", STYLE_TEXT },
+	{ "clock_mhz", "Clock (MHz)", STYLE_WHOLE },
+	{ "top_mhz", "Top clock (MHz)", STYLE_WHOLE },
+	{ "neighbor", "Neighbour", STYLE_TEXT },
+	{ "distance", "Distance", STYLE_RATIO },
+	{ "slowdown_pct", "Predicted slowdown", STYLE_PERCENT },
+	{ "power_ratio", "Predicted spikes (TDP)", STYLE_RATIO },
+	{ "power_w", "Predicted power (W)", STYLE_WHOLE },
+	{ "saving_pct", "Predicted GPU saving", STYLE_PERCENT },
+	{ "reason", "Reason", STYLE_TEXT },
+	{ "basis", "Basis", STYLE_TEXT },
+	COLUMN_END,
+};
+
+static int predict(const struct invocation *call,
+		   const struct knowledge *knowledge, struct error *err)
+{
+	const struct workload *target = &knowledge->target;
+	struct question question = knowledge_question(knowledge);
+	struct clock_grid grid = { .min_mhz = target->min_mhz,
+				   .top_mhz = target->top_mhz };
+	struct decision decision;
+	json_t *result;
+
+	/* A sweep is all that is known of the clocks of an imported GPU. */
+	if (hold_out && workload_is_swept(target))
+		workload_grid(target, &grid);
+	question.grid = &grid;
+	question.hold_out = hold_out;
+	goal_options_apply(call, &question);
+	policy_decide(&question, &decision);
+	result = json_pack("{s:s, s:s, s:s, s:i, s:s}", "workload",
+			   target->name, "policy",
+			   policy_names[question.goal.objective.policy],
+			   "method", method_names[question.goal.method],
+			   "top_mhz", (int)target->top_mhz, "basis",
+			   target->simulated ? "estimated from simulated runs"
+					     : "estimated");
+	if (json_object_update_new(
+		    result, json_from_fields(decision_fields, &decision)) == 0)
+		return output_object(call->format, result, details);
+	json_decref(result);
+	return fail_memory(err);
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	struct knowledge knowledge;
+	int rc = recall_operand(call, gpu, &knowledge, err) < 0
+			 ? -1
+			 : predict(call, &knowledge, err);
+
+	knowledge_clear(&knowledge);
+	return rc;
+}
+
+static const struct command command = {
+	.name = "predict",
+	.group = GROUP_REFERENCES,
+	.summary = "Say what cap a workload would get, and why",
+	.operands = "WORKLOAD",
+	.example = "minos predict lammps --gpu A100 --policy perfcentric "
+		   "--hold-out",
+	.flags = COMMAND_STORE | COMMAND_JSON,
+	.min_operands = 1,
+	.max_operands = 1,
+	.options = options,
+	.shared_options = goal_options,
+	.run = run,
+};
+COMMAND(command);

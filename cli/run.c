@@ -1,0 +1,192 @@
+#include <errno.h>
+#include <grp.h>
+#include <math.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "job/fingerprint.h"
+#include "node/control.h"
+#include "node/finish.h"
+#include "node/start.h"
+#include "node/state.h"
+#include "util/log.h"
+#include "util/text.h"
+
+/* Added to the pid, for a job id above any that Slurm gives. */
+#define FIRST_JOB_ID 4000000000u
+#define EXIT_CANNOT_RUN 127
+#define EXIT_SIGNALLED 128
+
+static struct request request = { .policy = { POLICY_PERFCENTRIC, 0 },
+				  .sets_policy = true,
+				  .slowdown = NAN,
+				  .launch = LAUNCH_BATCH };
+static const char *gpus = "";
+static const char *user;
+static volatile pid_t program_pid;
+
+static int parse_tag(const char *text, void *owner, struct error *err)
+{
+	return request_set(owner, "tag", text, err);
+}
+
+static const struct cli_option options[] = {
+	OPTION_PARSED("policy", "POLICY", request.policy, objective_parse,
+		      "As for --minos; perfcentric by default."),
+	OPTION_PARSED("slowdown", "PCT", request.slowdown, slowdown_parse,
+		      "The bound on slowdown."),
+	OPTION_PARSED("power", "BOUND", request.power, power_bound_parse,
+		      "The bound on power, such as p90:1.3."),
+	OPTION_PARSED("tag", "NAME", request, parse_tag, "Name the workload."),
+	OPTION_FLAG("trace", request.trace,
+		    "Keep every sample, in the site's trace_dir."),
+	OPTION_TEXT("gpus", "LIST", gpus,
+		    "The GPUs that the command uses, counted in PCI order; all "
+		    "by default."),
+	OPTION_TEXT("user", "NAME", user,
+		    "Run the command as this user, not as root."),
+	OPTION_END,
+};
+
+static void describe_job(const struct invocation *call,
+			 const struct passwd *account, struct arrival *arrival)
+{
+	struct fingerprint print;
+	struct job *job = &arrival->job;
+
+	fingerprint_begin(&print, &call->config->identity.ignore);
+	for (char **word = call->operands; *word; word++)
+		fingerprint_add_word(&print, *word);
+	fingerprint_end(&print, request.fingerprint);
+	*arrival = (struct arrival){
+		.job = { .cluster = "local",
+			 .id = FIRST_JOB_ID + (uint32_t)getpid(),
+			 .node_count = 1,
+			 .lead = true },
+		.request = request,
+		.nodes = call->config->node.name,
+		.gpu_indexes = gpus,
+		.has_steps = true,
+	};
+	job->uid = account ? account->pw_uid : getuid();
+	TEXT_CLEAN(job->user, account ? account->pw_name : NULL);
+	TEXT_CLEAN(job->node, call->config->node.name);
+}
+
+static void pass_signal(int number)
+{
+	if (program_pid > 0)
+		kill(program_pid, number);
+}
+
+_Noreturn static void become_program(char **argv, const struct passwd *account)
+{
+	if (user && account &&
+	    (initgroups(account->pw_name, account->pw_gid) < 0 ||
+	     setgid(account->pw_gid) < 0 || setuid(account->pw_uid) < 0 ||
+	     setenv("HOME", account->pw_dir, 1) < 0 ||
+	     setenv("USER", account->pw_name, 1) < 0))
+		fprintf(stderr, "minos run: cannot become %s: %s\n",
+			account->pw_name, strerror(errno));
+	else if (execvp(argv[0], argv) < 0)
+		fprintf(stderr, "minos run: cannot run %s: %s\n", argv[0],
+			strerror(errno));
+	_exit(EXIT_CANNOT_RUN);
+}
+
+/* Returns the wait status. We must outlive the program, to record it. */
+static int run_program(char **argv, const struct passwd *account)
+{
+	int status = W_EXITCODE(EXIT_CANNOT_RUN, 0);
+
+	program_pid = fork();
+	if (program_pid == 0)
+		become_program(argv, account);
+	if (program_pid < 0)
+		perror("minos run: cannot start a process");
+	/* The terminal sends these two to the program itself. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
+	signal(SIGTERM, pass_signal);
+	signal(SIGHUP, pass_signal);
+	while (program_pid > 0 && waitpid(program_pid, &status, 0) < 0 &&
+	       errno == EINTR)
+		continue;
+	program_pid = 0;
+	return status;
+}
+
+/* Returns the connection, or -1 if there is no sampler to tell. */
+static int tell_sampler(const struct config *config, uint32_t job_id,
+			const struct control_message *message)
+{
+	char reply[CONTROL_TEXT_SIZE];
+	struct error ignored;
+	int fd = control_send(config, job_id, message, reply, &ignored);
+
+	if (reply[0])
+		fprintf(stderr, "minos: %s\n", reply);
+	return fd;
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	static struct config config;
+	const struct passwd *found = user ? getpwnam(user) : getpwuid(getuid());
+	struct control_message message = { .event = CONTROL_LEASE,
+					   .batch = true };
+	struct arrival arrival;
+	int status;
+	int lease;
+	int fd;
+
+	if (user && !found)
+		return fail(err, "there is no user '%s'", user);
+	config = *call->config;
+	if (!TEXT_COPY(config.store.path, call->store_path))
+		return fail(err, "the store's path is too long");
+	if (request_check(&request, &config.policy, err) < 0)
+		return -1;
+	log_open(config.node.log_file);
+	describe_job(call, found, &arrival);
+	node_start(&config, &arrival);
+
+	lease = tell_sampler(&config, arrival.job.id, &message);
+	message.event = CONTROL_STEP;
+	TEXT_CLEAN(message.name, path_base(call->operands[0]));
+	fd = tell_sampler(&config, arrival.job.id, &message);
+	file_close(&fd);
+	status = run_program(call->operands, found);
+	message.event = CONTROL_EXIT;
+	message.status = (uint32_t)status;
+	fd = tell_sampler(&config, arrival.job.id, &message);
+	file_close(&fd);
+
+	node_finish(&config, &(struct closing){ .job_id = arrival.job.id });
+	file_close(&lease);
+	return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status)
+				   : WEXITSTATUS(status);
+}
+
+static const struct command command = {
+	.name = "run",
+	.group = GROUP_JOBS,
+	.summary = "Cap, sample and record a command without Slurm",
+	.operands = "-- COMMAND...",
+	.description =
+		"Capping a real GPU needs root. The command runs even if Minos "
+		"cannot cap it, and its exit status is passed on.",
+	.example = "minos run --gpus 0 --user nobody -- python3 train.py",
+	.flags = COMMAND_STORE | COMMAND_WRAPS,
+	.min_operands = 1,
+	.max_operands = ANY_NUMBER,
+	.options = options,
+	.run = run,
+};
+COMMAND(command);

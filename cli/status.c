@@ -1,0 +1,142 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "node/caps.h"
+#include "node/survey.h"
+#include "util/text.h"
+
+static const struct column job_columns[] = {
+	{ "job_id", "JOB", STYLE_WHOLE },
+	{ "user", "USER", STYLE_TEXT },
+	{ "policy", "POLICY", STYLE_TEXT },
+	{ "cap_mhz", "CAP", STYLE_WHOLE },
+	{ "sampling", "SAMPLING", STYLE_YES_NO },
+	{ "simulated", "SIMULATED", STYLE_YES_NO },
+	{ "reason", "REASON", STYLE_TEXT },
+	COLUMN_END,
+};
+
+static const struct column cap_columns[] = {
+	{ "gpu", "GPU", STYLE_TEXT },
+	{ "cap_mhz", "CAP", STYLE_WHOLE },
+	{ "job_id", "JOB", STYLE_WHOLE },
+	{ "left_behind", "LEFT BEHIND", STYLE_YES_NO },
+	{ "restore_failed", "RESTORE FAILED", STYLE_YES_NO },
+	COLUMN_END,
+};
+
+struct status {
+	const struct config *config;
+	struct cap_notes notes;
+	json_t *jobs;
+};
+
+static json_t *present_cap(const struct cap_notes *notes, uint32_t job_id)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		if (notes->items[i].job_id == job_id &&
+		    notes->items[i].cap.mode == GPU_MODE_RANGE)
+			return json_integer(notes->items[i].cap.max_mhz);
+	return json_null();
+}
+
+static int add_job(uint32_t job_id, const struct record *record, void *context,
+		   struct error *err)
+{
+	struct status *status = context;
+	char reason[REASON_SIZE];
+	json_t *gpus;
+
+	if (!record)
+		return 0;
+	if (file_read_text(
+		    state_job_path(status->config, job_id, JOB_RELEASED).text,
+		    reason, sizeof(reason), err) < 0)
+		TEXT_COPY(reason, record->run.disturbance[0]
+					  ? record->run.disturbance
+					  : record->decision.reason);
+	gpus = json_array();
+	for (size_t i = 0; i < record->gpu_count; i++)
+		json_array_append_new(gpus,
+				      json_string(record->gpus[i].id.address));
+	if (json_array_append_new(
+		    status->jobs,
+		    json_pack("{s:I, s:s, s:s, s:o, s:o, s:b, s:b, s:o}",
+			      "job_id", (json_int_t)job_id, "user",
+			      record->job.user, "policy",
+			      policy_names[record->terms.goal.objective.policy],
+			      "cap_mhz", present_cap(&status->notes, job_id),
+			      "gpus", gpus, "sampling",
+			      state_job_is_tended(status->config, job_id),
+			      "simulated", record->hardware.simulated, "reason",
+			      json_text_or_null(reason))) < 0)
+		return fail_memory(err);
+	return 0;
+}
+
+static json_t *describe_caps(const struct status *status)
+{
+	json_t *caps = json_array();
+
+	for (const struct cap_note *note = status->notes.items;
+	     note < status->notes.items + status->notes.count; note++)
+		json_array_append_new(
+			caps,
+			json_pack("{s:s, s:i, s:I, s:b, s:b}", "gpu",
+				  note->gpu.address, "cap_mhz",
+				  (int)note->cap.max_mhz, "job_id",
+				  (json_int_t)note->job_id, "left_behind",
+				  !state_job_is_tended(status->config,
+						       note->job_id),
+				  "restore_failed", note->restore_failed));
+	return caps;
+}
+
+static void print_text(const char *node, const json_t *jobs, const json_t *caps)
+{
+	printf("%s: %zu jobs, %zu capped GPUs\n", node, json_array_size(jobs),
+	       json_array_size(caps));
+	if (json_array_size(jobs)) {
+		putchar('\n');
+		output_table(jobs, job_columns);
+	}
+	if (json_array_size(caps)) {
+		putchar('\n');
+		output_table(caps, cap_columns);
+	}
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	struct status status = { .config = call->config, .jobs = json_array() };
+	json_t *result;
+
+	if (caps_list(call->config, &status.notes, err) < 0 ||
+	    survey_jobs(call->config, add_job, &status, err) < 0) {
+		json_decref(status.jobs);
+		return -1;
+	}
+	result = json_pack("{s:o, s:o, s:o}", "node",
+			   json_text_or_null(call->config->node.name), "jobs",
+			   status.jobs, "caps", describe_caps(&status));
+	if (!result)
+		return fail_memory(err);
+	if (call->format == FORMAT_JSON)
+		output_json(result);
+	else
+		print_text(call->config->node.name, status.jobs,
+			   json_object_get(result, "caps"));
+	json_decref(result);
+	return 0;
+}
+
+static const struct command command = {
+	.name = "status",
+	.group = GROUP_OPERATING,
+	.summary = "Show this node's jobs and caps",
+	.description = "It reads only the node's own files, not the store.",
+	.example = "minos status",
+	.flags = COMMAND_JSON | COMMAND_URGENT,
+	.run = run,
+};
+COMMAND(command);

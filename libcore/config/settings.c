@@ -1,0 +1,165 @@
+#include "config/settings.h"
+
+#include <regex.h>
+
+#include "util/text.h"
+
+const char *const gpu_backend_names[] = {
+	[GPU_BACKEND_AUTO] = "auto",
+	[GPU_BACKEND_AMD] = "amd",
+	[GPU_BACKEND_SIMULATED] = "simulated",
+	NULL,
+};
+
+static const char *const advisory_names[] = { "no", "yes", "all", NULL };
+
+static int add_pattern(const char *text, void *value, struct error *err)
+{
+	struct patterns *patterns = value;
+	regex_t regex;
+	char problem[128];
+	int code;
+
+	if (patterns->count == CONFIG_MAX_PATTERNS)
+		return fail(err, "more than %d patterns", CONFIG_MAX_PATTERNS);
+	code = regcomp(&regex, text, REG_EXTENDED);
+	if (code != 0) {
+		regerror(code, &regex, problem, sizeof(problem));
+		return fail(err, "not a regular expression: %s", problem);
+	}
+	regfree(&regex);
+	TEXT_COPY(patterns->items[patterns->count], text);
+	patterns->count++;
+	return 0;
+}
+
+static const struct field policy_fields[] = {
+	FIELD_PARSED(struct policy_settings, default_policy, objective_parse),
+	FIELD_ENUM(struct policy_settings, advisory, advisory_names),
+	FIELD_ENUM(struct policy_settings, method, method_names),
+	FIELD_PARSED(struct policy_settings, slowdown_pct, slowdown_parse),
+	FIELD_PARSED(struct policy_settings, max_slowdown_pct, slowdown_parse),
+	FIELD_PARSED(struct policy_settings, power, power_bound_parse),
+	FIELD_RANGE(struct policy_settings, max_power_ratio, 0.5, 2),
+	FIELD_RANGE(struct policy_settings, floor_mhz, 0, CLOCK_MAX_MHZ),
+	FIELD_RANGE(struct policy_settings, max_util_distance, 0, 150),
+	FIELD_RANGE(struct policy_settings, max_spike_distance, 0, 1),
+	FIELD(struct policy_settings, cap_interactive),
+	FIELD_LIST(struct policy_settings, trusted_users),
+	FIELD_RANGE(struct policy_settings, min_runtime_s, 0, 86400),
+	FIELD_END,
+};
+
+const struct field rule_fields[] = {
+	FIELD_LIST(struct rule, partition),
+	FIELD_LIST(struct rule, account),
+	FIELD_LIST(struct rule, reservation),
+	FIELD_LIST(struct rule, nodes),
+	FIELD_RANGE(struct rule, canary_pct, 0, 100),
+	FIELD_PARSED(struct rule, default_policy, objective_parse),
+	FIELD_ENUM(struct rule, advisory, advisory_names),
+	FIELD_END,
+};
+
+static const struct field identity_fields[] = {
+	FIELD_PARSED(struct identity_settings, ignore, add_pattern),
+	FIELD_END,
+};
+
+static const struct field node_fields[] = {
+	FIELD(struct node_settings, name),
+	FIELD_PATH(struct node_settings, state_dir),
+	FIELD_PATH(struct node_settings, helper_dir),
+	FIELD_PATH(struct node_settings, log_file),
+	FIELD_RANGE(struct node_settings, timeout_s, 0.5, 600),
+	FIELD(struct node_settings, ask_controller),
+	FIELD_END,
+};
+
+static const struct field store_fields[] = {
+	FIELD_PATH(struct store_settings, path),
+	FIELD_END,
+};
+
+static const struct field gpu_fields[] = {
+	FIELD_ENUM(struct gpu_settings, backend, gpu_backend_names),
+	FIELD_RANGE(struct gpu_settings, tdp_w, 0, 10000),
+	FIELD_LIST(struct gpu_settings, map),
+	FIELD(struct gpu_settings, rocm_smi_library),
+	FIELD_PATH(struct gpu_settings, sysfs_dir),
+	FIELD_END,
+};
+
+static const struct field sampler_fields[] = {
+	FIELD_RANGE(struct sampler_settings, period_ms, 0.1, 10000),
+	FIELD_RANGE(struct sampler_settings, max_duty_pct, 0.1, 100),
+	FIELD_ENUM(struct sampler_settings, filter, filter_names),
+	FIELD_RANGE(struct sampler_settings, window_s, 0.02, 60),
+	FIELD_RANGE(struct sampler_settings, checkpoint_s, 0.1, 86400),
+	FIELD_PATH(struct sampler_settings, trace_dir),
+	FIELD_RANGE(struct sampler_settings, trace_limit_mib, 1, 1 << 20),
+	FIELD_END,
+};
+
+static const struct field simulated_fields[] = {
+	FIELD_PATH(struct simulated_settings, dir),
+	FIELD_RANGE(struct simulated_settings, count, 1, 64),
+	FIELD(struct simulated_settings, model),
+	FIELD_RANGE(struct simulated_settings, tdp_w, 1, 10000),
+	FIELD_RANGE(struct simulated_settings, idle_w, 1, 10000),
+	FIELD_RANGE(struct simulated_settings, min_mhz, 1, CLOCK_MAX_MHZ),
+	FIELD_RANGE(struct simulated_settings, top_mhz, 1, CLOCK_MAX_MHZ),
+	FIELD_END,
+};
+
+const struct field config_sections[] = {
+	FIELD_STRUCT(struct config, policy, policy_fields),
+	FIELD_STRUCT(struct config, identity, identity_fields),
+	FIELD_STRUCT(struct config, node, node_fields),
+	FIELD_STRUCT(struct config, store, store_fields),
+	FIELD_STRUCT(struct config, gpu, gpu_fields),
+	FIELD_STRUCT(struct config, sampler, sampler_fields),
+	FIELD_STRUCT(struct config, simulated, simulated_fields),
+	FIELD_END,
+};
+
+void config_set_defaults(struct config *config)
+{
+	config->policy = (struct policy_settings){
+		.default_policy = { POLICY_OFF, 0 },
+		.method = goal_defaults.method,
+		.slowdown_pct = goal_defaults.slowdown_pct,
+		.max_slowdown_pct = 25,
+		.power = goal_defaults.power,
+		.max_power_ratio = SPIKE_VECTOR_END_RATIO,
+		.min_runtime_s = 10,
+	};
+	config->node = (struct node_settings){
+		.state_dir = MINOS_STATE_DIR "/node",
+		.helper_dir = MINOS_HELPER_DIR,
+		.timeout_s = 10,
+		.ask_controller = true,
+	};
+	config->store = (struct store_settings){
+		.path = MINOS_STATE_DIR "/minos.db",
+	};
+	config->gpu = (struct gpu_settings){
+		.sysfs_dir = "/sys",
+	};
+	config->sampler = (struct sampler_settings){
+		.period_ms = 1,
+		.max_duty_pct = 25,
+		.window_s = 1,
+		.checkpoint_s = 60,
+		.trace_limit_mib = 256,
+	};
+	config->simulated = (struct simulated_settings){
+		.dir = MINOS_STATE_DIR "/simulated",
+		.count = 4,
+		.model = "Simulated MI300X",
+		.tdp_w = 750,
+		.idle_w = 170,
+		.min_mhz = 500,
+		.top_mhz = 2100,
+	};
+}

@@ -1,0 +1,131 @@
+/* The sections of minos.conf. docs/configuration.md describes each key. */
+#ifndef MINOS_CONFIG_SETTINGS_H
+#define MINOS_CONFIG_SETTINGS_H
+
+#include "policy/goal.h"
+#include "policy/workload.h"
+#include "profile/profile.h"
+
+#define CONFIG_PATH_SIZE 256
+#define CONFIG_LIST_SIZE 2048
+#define CONFIG_NAME_SIZE 64
+#define CONFIG_MAX_RULES 32
+#define CONFIG_MAX_PATTERNS 16
+
+/* Whose caps are only recorded, not applied. */
+enum advisory {
+	ADVISORY_NO,
+	ADVISORY_YES, /* of jobs that get the site's default policy */
+	ADVISORY_ALL, /* of jobs that ask for a policy too */
+};
+
+struct policy_settings {
+	struct objective default_policy;
+	enum advisory advisory;
+	enum method method;
+	double slowdown_pct;
+	double max_slowdown_pct;
+	struct power_bound power;
+	double max_power_ratio;
+	uint32_t floor_mhz;
+	double max_util_distance;
+	double max_spike_distance;
+	bool cap_interactive;
+	char trusted_users[CONFIG_LIST_SIZE];
+	double min_runtime_s;
+};
+
+/* An empty list matches every job. */
+struct rule {
+	char name[CONFIG_NAME_SIZE];
+	char partition[CONFIG_LIST_SIZE];
+	char account[CONFIG_LIST_SIZE];
+	char reservation[CONFIG_LIST_SIZE];
+	char nodes[CONFIG_LIST_SIZE];
+	double canary_pct;
+	struct objective default_policy;
+	enum advisory advisory;
+	bool sets_policy;
+	bool sets_advisory;
+};
+
+/* POSIX extended regular expressions that are known to compile. */
+struct patterns {
+	char items[CONFIG_MAX_PATTERNS][CONFIG_PATH_SIZE];
+	size_t count;
+};
+
+struct identity_settings {
+	struct patterns ignore;
+};
+
+struct node_settings {
+	char name[CONFIG_NAME_SIZE];
+	char state_dir[CONFIG_PATH_SIZE];
+	char helper_dir[CONFIG_PATH_SIZE];
+	char log_file[CONFIG_PATH_SIZE];
+	double timeout_s;
+	bool ask_controller;
+};
+
+struct store_settings {
+	char path[CONFIG_PATH_SIZE];
+};
+
+enum gpu_backend {
+	GPU_BACKEND_AUTO,
+	GPU_BACKEND_AMD,
+	GPU_BACKEND_SIMULATED,
+};
+
+extern const char *const gpu_backend_names[];
+
+struct gpu_settings {
+	enum gpu_backend backend;
+	double tdp_w; /* 0 asks the device */
+	char map[CONFIG_LIST_SIZE];
+	char rocm_smi_library[CONFIG_PATH_SIZE];
+	char sysfs_dir[CONFIG_PATH_SIZE];
+};
+
+struct sampler_settings {
+	double period_ms;
+	double max_duty_pct;
+	enum filter filter;
+	double window_s;
+	double checkpoint_s;
+	char trace_dir[CONFIG_PATH_SIZE];
+	uint32_t trace_limit_mib;
+};
+
+struct simulated_settings {
+	char dir[CONFIG_PATH_SIZE];
+	uint32_t count;
+	char model[GPU_MODEL_SIZE];
+	double tdp_w;
+	double idle_w;
+	uint32_t min_mhz;
+	uint32_t top_mhz;
+};
+
+struct config {
+	char path[CONFIG_PATH_SIZE]; /* the file that was read, or "" */
+	struct policy_settings policy;
+	struct rule rules[CONFIG_MAX_RULES];
+	size_t rule_count;
+	struct identity_settings identity;
+	struct node_settings node;
+	struct store_settings store;
+	struct gpu_settings gpu;
+	struct sampler_settings sampler;
+	struct simulated_settings simulated;
+};
+
+/* A FIELD_STRUCT for each [section], and the keys of a [rule NAME]. */
+extern const struct field config_sections[];
+extern const struct field rule_fields[];
+
+/* CONFIG must be all zeros. */
+void config_set_defaults(struct config *config);
+
+#endif

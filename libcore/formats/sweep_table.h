@@ -1,0 +1,33 @@
+/* A sweep table: a row for each workload and clock. */
+#ifndef MINOS_FORMATS_SWEEP_TABLE_H
+#define MINOS_FORMATS_SWEEP_TABLE_H
+
+#include "policy/workload.h"
+#include "util/error.h"
+
+/* Rows of one workload at one clock are repeats. What is absent is NAN. */
+struct sweep_row {
+	char workload[WORKLOAD_NAME_SIZE];
+	char app[WORKLOAD_NAME_SIZE];
+	uint32_t clock_mhz;
+	double runtime_s;
+	double power_w;
+	double sm_pct;
+	double dram_pct;
+};
+
+struct sweep_table {
+	struct sweep_row *rows; /* by workload, then by rising clock */
+	size_t count;
+	uint32_t top_mhz; /* the highest clock in the table */
+};
+
+/* Clear TABLE afterwards, also on failure. */
+int sweep_table_read(const char *path, struct sweep_table *table,
+		     struct error *err);
+void sweep_table_clear(struct sweep_table *table);
+
+/* How many rows, from FIRST on, belong to one workload. */
+size_t sweep_table_span(const struct sweep_table *table, size_t first);
+
+#endif

@@ -1,0 +1,104 @@
+/*
+ * One interface to every kind of GPU. Any call may block on firmware for ever,
+ * so callers run under a deadline (util/child.h).
+ */
+#ifndef MINOS_GPU_GPU_H
+#define MINOS_GPU_GPU_H
+
+#include <sys/types.h>
+
+#include "gpu/identity.h"
+#include "policy/clocks.h"
+#include "profile/meter.h"
+
+/* What Slurm hands out: a whole GPU, or one partition of it. */
+struct gpu_unit {
+	struct gpu_id id;
+	dev_t devices[2]; /* the files that gres.conf may name it by; or 0 */
+};
+
+struct gpu_units {
+	struct gpu_unit items[GPU_MAX];
+	size_t count;
+};
+
+struct gpu_info {
+	struct gpu_id id;
+	char model[GPU_MODEL_SIZE];
+	char driver[CONFIG_NAME_SIZE];
+	double tdp_w;
+	double power_limit_w; /* NAN if unknown */
+	/* The other GPU in its package, if they share a power sensor; or "". */
+	char sibling[GPU_ADDRESS_SIZE];
+	bool has_power_sensor;
+};
+
+enum gpu_mode {
+	GPU_MODE_AUTO,	/* the firmware has the whole range */
+	GPU_MODE_RANGE, /* the firmware stays within min_mhz and max_mhz */
+	GPU_MODE_OTHER, /* someone's special mode, which Minos leaves alone */
+};
+
+struct gpu_setting {
+	enum gpu_mode mode;
+	uint32_t min_mhz;
+	uint32_t max_mhz;
+};
+
+extern const struct field gpu_setting_fields[];
+
+/* Back ends put this first in a struct of their own. */
+struct gpu {
+	const struct gpu_ops *ops;
+	struct gpu_info info;
+};
+
+enum gpu_order {
+	GPU_ORDER_ADDRESS,
+	GPU_ORDER_AUTODETECT, /* that of the library behind Slurm's AutoDetect
+			       */
+};
+
+/* Fails if the node has no GPU that Minos knows. */
+int gpu_list(const struct config *config, enum gpu_order order,
+	     struct gpu_units *units, struct error *err);
+
+/* CONFIG must outlive the GPU. Returns NULL on failure. */
+struct gpu *gpu_open(const struct config *config, const struct gpu_id *id,
+		     struct error *err);
+void gpu_close(struct gpu *gpu);
+
+/*
+ * Chooses how to read the sensors, which may fork, so call it before starting
+ * threads. After it, one thread may call gpu_read while another sets clocks.
+ */
+int gpu_prepare_reading(struct gpu *gpu, struct error *err);
+int gpu_read(struct gpu *gpu, struct reading *reading, struct error *err);
+
+int gpu_get_setting(struct gpu *gpu, struct gpu_setting *setting,
+		    struct error *err);
+
+/* The clocks that it can be capped at without widening the present setting. */
+int gpu_get_grid(struct gpu *gpu, struct clock_grid *grid, struct error *err);
+
+/* The setting that caps, or pins as nearly as it can, at a clock of GRID. */
+struct gpu_setting gpu_setting_for(const struct clock_grid *grid,
+				   uint32_t clock_mhz, bool pinned);
+
+/* Whether a GPU that shows ACTUAL is in the state that WANTED asks for. */
+bool gpu_setting_holds(const struct gpu_setting *wanted,
+		       const struct gpu_setting *actual);
+
+/* Writes SETTING and reads it back. Failure may leave the GPU in any state. */
+int gpu_put_setting(struct gpu *gpu, const struct gpu_setting *setting,
+		    struct error *err);
+
+/*
+ * The same for the COUNT GPUs of a job, through the vendor's library where it
+ * can, which forks. *METHOD names the way that it was done.
+ */
+int gpu_put_all(struct gpu *const *gpus, size_t count,
+		const struct gpu_setting *setting, const char **method,
+		struct error *err);
+
+#endif

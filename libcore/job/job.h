@@ -1,0 +1,45 @@
+/* A job as one node sees it. */
+#ifndef MINOS_JOB_JOB_H
+#define MINOS_JOB_JOB_H
+
+#include "job/request.h"
+
+#define IDENTITY_SIZE (TAG_SIZE + 8)
+#define JOB_NAME_SIZE 128
+
+/* Text is "" and numbers are 0 where they are unknown. */
+struct job {
+	char cluster[CONFIG_NAME_SIZE];
+	uint32_t id;
+	uint32_t restart;
+	uint32_t array_id;
+	uint32_t array_task;
+	uint32_t uid;
+	char user[CONFIG_NAME_SIZE];
+	char account[CONFIG_NAME_SIZE];
+	char partition[CONFIG_NAME_SIZE];
+	char reservation[CONFIG_NAME_SIZE];
+	char name[JOB_NAME_SIZE];
+	char node[CONFIG_NAME_SIZE];
+	uint32_t node_count;
+	bool lead; /* the first node, which speaks for the job */
+	enum launch launch;
+	uint32_t time_limit_s;
+	/* "tag:" and a tag, or "run:" and a fingerprint. */
+	char identity[IDENTITY_SIZE];
+	bool trusted; /* its workload may become a reference */
+};
+
+extern const struct field job_fields[];
+
+/* Reads what Slurm puts in the environment of a prolog or an epilog. */
+int job_from_env(struct job *job, struct error *err);
+
+/* The job's nodes as a host list, from the same environment, or "". */
+const char *job_nodes_from_env(void);
+
+/* Takes the identity and the limits from REQUEST, and the trust from SITE. */
+void job_apply_request(struct job *job, const struct request *request,
+		       const struct policy_settings *site);
+
+#endif

@@ -1,0 +1,29 @@
+/*
+ * The one request that a job may cost Slurm's controller at each end of its
+ * life. A helper makes it, so that libslurm stays out of the hooks.
+ */
+#ifndef MINOS_NODE_CONTROLLER_H
+#define MINOS_NODE_CONTROLLER_H
+
+#include "job/record.h"
+
+#define JOB_QUERY_PROGRAM "minos-job-query"
+
+struct job_facts {
+	enum ending ending; /* unknown while it runs */
+	bool suspended;
+	enum launch launch;
+	uint32_t time_limit_s;
+	uint32_t array_id;
+	uint32_t array_task;
+	char name[JOB_NAME_SIZE];
+	char fingerprint[FINGERPRINT_SIZE]; /* of a batch job, when asked for */
+};
+
+extern const struct field job_facts_fields[];
+
+int controller_ask(const struct config *config, uint32_t job_id,
+		   bool fingerprint, struct job_facts *facts,
+		   struct error *err);
+
+#endif

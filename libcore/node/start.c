@@ -1,0 +1,299 @@
+#include "node/start.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "node/caps.h"
+#include "node/controller.h"
+#include "node/decide.h"
+#include "node/devices.h"
+#include "node/finish.h"
+#include "node/survey.h"
+#include "util/child.h"
+#include "util/clock.h"
+#include "util/log.h"
+#include "util/text.h"
+
+struct start {
+	const struct config *config;
+	const struct arrival *arrival;
+	struct record record;
+	struct gpu_claim claim;
+	struct devices devices;
+	struct clock_grid grid;
+};
+
+static int claim_gpus(struct start *start, struct error *err)
+{
+	const struct arrival *arrival = start->arrival;
+	struct gres gres;
+
+	if ((arrival->slurm_conf &&
+	     gres_read(arrival->slurm_conf, arrival->job.node, &gres, err) <
+		     0) ||
+	    gpu_locate(start->config, arrival->slurm_conf ? &gres : NULL,
+		       arrival->gpu_indexes, &start->claim, err) < 0)
+		return -1;
+	for (size_t i = 0; i < start->claim.count; i++)
+		start->record.gpus[i].id = start->claim.ids[i];
+	start->record.gpu_count = start->claim.count;
+	return 0;
+}
+
+static int open_run(struct run *run, struct error *err)
+{
+	unsigned char bytes[(RECORD_ID_SIZE - 1) / 2];
+
+	if (getrandom(bytes, sizeof(bytes), 0) != sizeof(bytes))
+		return fail_errno(err, "cannot make an id");
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		TEXT_APPEND(run->id, "%02x", bytes[i]);
+	state_boot_id(run->boot_id);
+	run->started_at = clock_epoch_s();
+	run->runtime_s = NAN;
+	return 0;
+}
+
+/* For a job that no plugin saw submitted, or whose script came from a pipe. */
+static void identify(struct start *start)
+{
+	const struct config *config = start->config;
+	struct request request = start->arrival->request;
+	struct job *job = &start->record.job;
+	struct job_facts facts;
+	struct error problem;
+
+	/* Every node would have to ask, and one request for each is too many.
+	 */
+	if (job->identity[0] || job->node_count > 1 || request.heterogeneous ||
+	    !start->arrival->slurm_conf || !config->node.ask_controller ||
+	    (job->launch != LAUNCH_UNKNOWN && job->launch != LAUNCH_BATCH))
+		return;
+	if (controller_ask(config, job->id, true, &facts, &problem) < 0) {
+		log_error(job->id, "%s", problem.text);
+		return;
+	}
+	TEXT_COPY(request.fingerprint, facts.fingerprint);
+	request.launch = facts.launch;
+	request.time_limit_s = facts.time_limit_s;
+	job_apply_request(job, &request, &config->policy);
+	TEXT_COPY(job->name, facts.name);
+	start->record.terms =
+		terms_resolve(config, job, start->arrival->nodes, &request);
+}
+
+/* Fails if the clock is not this job's to set, or is not what it seems. */
+static int check_clock_is_ours(struct start *start, struct error *err)
+{
+	const struct request *request = &start->arrival->request;
+
+	if (devices_grid(&start->devices, &start->grid, err) < 0)
+		return -1;
+	if (start->claim.sharing)
+		return fail(err, "%s", start->claim.sharing);
+	for (size_t i = 0; i < start->claim.count; i++)
+		if (caps_is_noted(start->config, &start->claim.ids[i]))
+			return fail(err,
+				    "GPU %s has an earlier cap that could not "
+				    "be lifted",
+				    start->claim.ids[i].address);
+	if (request->gpu_freq)
+		return fail(err, "the job sets its own clock with --gpu-freq");
+	if (request->heterogeneous)
+		return fail(
+			err,
+			"the parts of a heterogeneous job cannot share a cap");
+	return 0;
+}
+
+static void choose(struct start *start)
+{
+	struct record *record = &start->record;
+	struct error obstacle;
+
+	if (check_clock_is_ours(start, &obstacle) == 0) {
+		node_decide(start->config, &start->grid, record);
+	} else {
+		decision_set(&record->decision, start->grid.top_mhz, "%s",
+			     obstacle.text);
+		record_disturb(record, "%s", obstacle.text);
+	}
+	record->hardware.min_mhz = start->grid.min_mhz;
+	record->hardware.top_mhz = start->grid.top_mhz;
+}
+
+static void cap(struct start *start)
+{
+	struct record *record = &start->record;
+	uint32_t clock_mhz = record->decision.clock_mhz;
+	bool pinned = record->terms.goal.objective.policy == POLICY_PINNED;
+	struct gpu_setting setting =
+		gpu_setting_for(&start->grid, clock_mhz, pinned);
+	struct error problem;
+	const char *method;
+
+	if (record->terms.advisory || record->run.disturbance[0] ||
+	    (clock_mhz == start->grid.top_mhz && !pinned))
+		return;
+	if (caps_apply(start->config, record->job.id, start->devices.gpus,
+		       start->devices.count, &setting, &method,
+		       &problem) == 0) {
+		record->run.cap_mhz = clock_mhz;
+		TEXT_COPY(record->run.cap_method, method);
+		return;
+	}
+	log_error(record->job.id, "cannot cap at %u MHz: %s", clock_mhz,
+		  problem.text);
+	decision_set(&record->decision, start->grid.top_mhz,
+		     "cannot cap at %u MHz: %s", clock_mhz, problem.text);
+	if (caps_restore(start->config, record->job.id) > 0)
+		record_disturb(record, "a refused cap could not be undone");
+}
+
+static int start_sampler(const struct start *start, struct error *err)
+{
+	const struct config *config = start->config;
+	struct path program =
+		path_of("%s/" SAMPLER_PROGRAM, config->node.helper_dir);
+	char id[16];
+	const char *argv[] = { program.text, config->path, id,
+			       start->arrival->has_steps ? "steps" : "no-steps",
+			       NULL };
+
+	TEXT_FORMAT(id, "%u", start->record.job.id);
+	if (record_save(&start->record,
+			state_job_path(config, start->record.job.id, JOB_RECORD)
+				.text,
+			FILE_SURVIVES_KILL, err) < 0)
+		return -1;
+	return child_detach(argv, state_deadline(config, 0.5), err);
+}
+
+static void announce(const struct config *config, const struct record *record)
+{
+	const struct decision *decision = &record->decision;
+	enum policy policy = record->terms.goal.objective.policy;
+	uint32_t top_mhz = record->hardware.top_mhz;
+	char line[REASON_SIZE + 128];
+
+	if (record->run.cap_mhz)
+		TEXT_FORMAT(line, "%s at %u of %u MHz",
+			    policy == POLICY_PINNED ? "pinned" : "capped",
+			    record->run.cap_mhz, top_mhz);
+	else if (record->terms.advisory && decision->clock_mhz < top_mhz)
+		TEXT_FORMAT(line, "uncapped, but would cap at %u of %u MHz",
+			    decision->clock_mhz, top_mhz);
+	else
+		TEXT_COPY(line, "uncapped");
+	TEXT_APPEND(line, " (%s%s%s): %s", policy_names[policy],
+		    record->terms.advisory ? ", advisory" : "",
+		    record->hardware.simulated ? ", simulated GPU" : "",
+		    decision->reason);
+	log_info(record->job.id, "%s", line);
+	if (record->job.lead)
+		state_set_notice(config, record->job.id, "%s", line);
+}
+
+static int start_in_child(void *data, struct error *err)
+{
+	struct start *start = data;
+	struct record *record = &start->record;
+	int rc = -1;
+
+	if (claim_gpus(start, err) < 0) {
+		survey_clear_up(start->config, NULL);
+		return -1;
+	}
+	survey_clear_up(start->config, &start->claim);
+	if (open_run(&record->run, err) == 0 &&
+	    devices_open(&start->devices, start->config, record, err) == 0 &&
+	    devices_describe(&start->devices, record, err) == 0) {
+		identify(start);
+		choose(start);
+		cap(start);
+		rc = start_sampler(start, err);
+	}
+	if (rc == 0)
+		announce(start->config, record);
+	devices_close(&start->devices);
+	return rc;
+}
+
+/* A job that opts out must not inherit another's cap, or share a capped GPU. */
+static int only_clear_up(void *data, struct error *err)
+{
+	struct start *start = data;
+
+	survey_clear_up(start->config,
+			claim_gpus(start, err) == 0 ? &start->claim : NULL);
+	return 0;
+}
+
+/* Returns the hook's lock on a new directory for the job, or -1. */
+static int make_job_dir(const struct config *config, const struct job *job,
+			struct error *err)
+{
+	struct path dir = state_job_path(config, job->id, "");
+	int lock;
+
+	/* A requeued job comes back with its id, perhaps after a lost epilog.
+	 */
+	if (file_exists(dir.text))
+		node_close_job(config, &(struct closing){ .job_id = job->id });
+	if (dir_make(dir.text, 0700, err) < 0)
+		return -1;
+	lock = file_lock(state_job_path(config, job->id, JOB_HOOK_LOCK).text, 0,
+			 err);
+	if (lock >= 0 && job->lead)
+		state_set_notice(config, job->id,
+				 "uncapped: the prolog did not finish");
+	return lock;
+}
+
+static int supervise(struct start *start, int *lock, struct error *err)
+{
+	const struct config *config = start->config;
+	const struct arrival *arrival = start->arrival;
+	struct record *record = &start->record;
+	bool off;
+
+	record->job = arrival->job;
+	job_apply_request(&record->job, &arrival->request, &config->policy);
+	record->terms = terms_resolve(config, &record->job, arrival->nodes,
+				      &arrival->request);
+	off = record->terms.goal.objective.policy == POLICY_OFF;
+	if ((!off || arrival->fault) &&
+	    (*lock = make_job_dir(config, &record->job, err)) < 0)
+		return -1;
+	if (arrival->fault)
+		error_set(err, "%s", arrival->fault);
+	if (arrival->fault ||
+	    request_check(&arrival->request, &config->policy, err) < 0) {
+		struct error ignored;
+
+		child_call(only_clear_up, start, 0, state_deadline(config, 1),
+			   &ignored);
+		return -1;
+	}
+	return child_call(off ? only_clear_up : start_in_child, start, 0,
+			  state_deadline(config, 1), err);
+}
+
+void node_start(const struct config *config, const struct arrival *arrival)
+{
+	struct start *start = calloc(1, sizeof(*start));
+	struct error problem = { "out of memory" };
+	int lock = -1;
+
+	if (!start || state_prepare(config, &problem) < 0) {
+		log_error(arrival->job.id, "runs uncapped: %s", problem.text);
+	} else {
+		start->config = config;
+		start->arrival = arrival;
+		if (supervise(start, &lock, &problem) < 0)
+			node_abandon(config, arrival->job.id, problem.text);
+	}
+	file_close(&lock);
+	free(start);
+}

@@ -1,0 +1,71 @@
+#include "node/state.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/array.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+struct path state_path(const struct config *config, const char *name)
+{
+	return path_of("%s/%s", config->node.state_dir, name);
+}
+
+struct path state_job_path(const struct config *config, uint32_t job_id,
+			   const char *name)
+{
+	return path_of("%s/jobs/%u%s%s", config->node.state_dir, job_id,
+		       *name ? "/" : "", name);
+}
+
+int state_prepare(const struct config *config, struct error *err)
+{
+	static const char *const names[] = { "caps", "jobs", "outbox" };
+
+	if (dir_make_trusted(config->node.state_dir, 0700, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		if (dir_make_trusted(state_path(config, names[i]).text, 0700,
+				     err) < 0)
+			return -1;
+	return 0;
+}
+
+bool state_job_is_tended(const struct config *config, uint32_t job_id)
+{
+	/* In this order: the prolog lets go only once the sampler holds on. */
+	return file_lock_holder(
+		       state_job_path(config, job_id, JOB_HOOK_LOCK).text) ||
+	       file_lock_holder(
+		       state_job_path(config, job_id, JOB_SAMPLER_LOCK).text);
+}
+
+void state_set_notice(const struct config *config, uint32_t job_id,
+		      const char *format, ...)
+{
+	struct error ignored;
+	char line[640];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	TEXT_CLEAN(line, line);
+	file_replace(state_job_path(config, job_id, JOB_NOTICE).text, line,
+		     strlen(line), FILE_SURVIVES_KILL, &ignored);
+}
+
+void state_boot_id(char id[BOOT_ID_SIZE])
+{
+	struct error ignored;
+
+	file_read_text("/proc/sys/kernel/random/boot_id", id, BOOT_ID_SIZE,
+		       &ignored);
+}
+
+uint64_t state_deadline(const struct config *config, double share)
+{
+	return clock_after(share * config->node.timeout_s);
+}

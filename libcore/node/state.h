@@ -1,0 +1,46 @@
+/*
+ * A node's own files, under [node] state_dir, which only root can enter:
+ *
+ *   caps/ADDRESS.json   a GPU's setting from before its cap (node/caps.h)
+ *   jobs/ID/            a running job; the names below
+ *   outbox/RECORD.json  a finished run on its way to the store (node/outbox.h)
+ */
+#ifndef MINOS_NODE_STATE_H
+#define MINOS_NODE_STATE_H
+
+#include "config/settings.h"
+#include "util/file.h"
+
+#define JOB_RECORD "record.json"
+#define JOB_NOTICE "notice"		/* the line for the job's output */
+#define JOB_SOCKET "control"		/* the sampler's (node/control.h) */
+#define JOB_HOOK_LOCK "hook.lock"	/* held by a prolog or an epilog */
+#define JOB_SAMPLER_LOCK "sampler.lock" /* held while the sampler lives */
+#define JOB_LEASED "leased"		/* the sampler will die with the job */
+#define JOB_RELEASED "released"		/* no more caps; it holds the reason */
+
+#define BOOT_ID_SIZE 40
+
+struct path state_path(const struct config *config, const char *name);
+
+/* NAME may be "" for the directory itself. */
+struct path state_job_path(const struct config *config, uint32_t job_id,
+			   const char *name);
+
+/* Makes the directories, and refuses them if others could write there. */
+int state_prepare(const struct config *config, struct error *err);
+
+/* Whether another process is a hook or the sampler of the job. */
+bool state_job_is_tended(const struct config *config, uint32_t job_id);
+
+/* Replaces the line for the job's output. Losing it is no failure. */
+void state_set_notice(const struct config *config, uint32_t job_id,
+		      const char *format, ...) PRINTF_LIKE(3);
+
+/* "" if the kernel does not say. */
+void state_boot_id(char id[BOOT_ID_SIZE]);
+
+/* The monotonic time at which SHARE of a hook's timeout will have passed. */
+uint64_t state_deadline(const struct config *config, double share);
+
+#endif

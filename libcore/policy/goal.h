@@ -1,0 +1,61 @@
+/* What a job wants of its clock, and the text that users write for it. */
+#ifndef MINOS_POLICY_GOAL_H
+#define MINOS_POLICY_GOAL_H
+
+#include "profile/histogram.h"
+#include "util/field.h"
+
+enum policy {
+	POLICY_OFF,
+	POLICY_PROFILE,
+	POLICY_PERFCENTRIC,
+	POLICY_POWERCENTRIC,
+	POLICY_FIXED,  /* capped at a given clock */
+	POLICY_PINNED, /* held as near to a given clock as the device allows */
+};
+
+extern const char *const policy_names[];
+
+enum method {
+	METHOD_PAPER,
+};
+
+extern const char *const method_names[];
+
+/* The value of --minos. */
+struct objective {
+	enum policy policy;
+	uint32_t clock_mhz; /* for POLICY_FIXED and POLICY_PINNED */
+};
+
+struct power_bound {
+	enum percentile percentile;
+	double ratio; /* to the TDP */
+};
+
+struct goal {
+	struct objective objective;
+	enum method method;
+	double slowdown_pct;
+	struct power_bound power;
+	uint32_t floor_mhz;	   /* 0 for none */
+	double max_util_distance;  /* 0 for no limit */
+	double max_spike_distance; /* 0 for no limit */
+};
+
+extern const struct goal goal_defaults;
+extern const struct field goal_fields[];
+
+/* Whether the policy chooses a clock from what is known of the workload. */
+bool policy_is_adaptive(enum policy policy);
+
+/* "perfcentric", "1500", "pin:1500" and so on, to a struct objective. */
+int objective_parse(const char *text, void *objective, struct error *err);
+
+/* "p95:1.2", or "1.2" for p90, to a struct power_bound. */
+int power_bound_parse(const char *text, void *bound, struct error *err);
+
+/* "3" or "3%", to a double. */
+int slowdown_parse(const char *text, void *slowdown_pct, struct error *err);
+
+#endif

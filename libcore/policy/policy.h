@@ -1,0 +1,46 @@
+/*
+ * Choosing a clock. Everything here is a pure function of its arguments, so the
+ * prolog, the command line and the simulator decide alike.
+ */
+#ifndef MINOS_POLICY_POLICY_H
+#define MINOS_POLICY_POLICY_H
+
+#include "policy/goal.h"
+#include "policy/workload.h"
+
+#define REASON_SIZE 256
+
+struct question {
+	struct goal goal;
+	const struct clock_grid *grid;
+	const struct workload *target; /* NULL for a job never seen before */
+	/* Of the target's GPU model. Only references among them are used. */
+	const struct workload_set *known;
+	double bin_width; /* of spike vectors */
+	/* Use nothing of the target's own curve, nor of its app's workloads. */
+	bool hold_out;
+};
+
+/* What cannot be predicted is NAN. */
+struct decision {
+	uint32_t clock_mhz; /* the top clock means no cap */
+	char neighbor[WORKLOAD_NAME_SIZE];
+	double distance;
+	double slowdown_pct;
+	double power_ratio; /* the goal's percentile */
+	double power_w;
+	double saving_pct;
+	/* For the job's owner, so it names other workloads only by .name. */
+	char reason[REASON_SIZE];
+};
+
+extern const struct field decision_fields[];
+
+/* Always decides, if only on the top clock, and always on one in the grid. */
+void policy_decide(const struct question *question, struct decision *decision);
+
+/* Makes DECISION a CLOCK_MHZ with a reason, and no neighbour or prediction. */
+void decision_set(struct decision *decision, uint32_t clock_mhz,
+		  const char *format, ...) PRINTF_LIKE(3);
+
+#endif

@@ -1,0 +1,15 @@
+libcore_a_SOURCES += \
+	libcore/profile/histogram.c \
+	libcore/profile/histogram.h \
+	libcore/profile/meter.c \
+	libcore/profile/meter.h \
+	libcore/profile/pacer.c \
+	libcore/profile/pacer.h \
+	libcore/profile/profile.c \
+	libcore/profile/profile.h \
+	libcore/profile/profile_json.c \
+	libcore/profile/profile_json.h
+
+unit_tests_SOURCES += \
+	tests/unit/meter.c \
+	tests/unit/profile.c

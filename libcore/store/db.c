@@ -1,0 +1,242 @@
+#include "store/db.h"
+
+#include <stdlib.h>
+
+#include "profile/profile_json.h"
+#include "util/text.h"
+
+int db_fail(const struct store *store, struct error *err)
+{
+	return fail(err, "store %s: %s", store->path.text,
+		    sqlite3_errmsg(store->db));
+}
+
+int db_script(struct store *store, const char *sql, struct error *err)
+{
+	return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK
+		       ? 0
+		       : db_fail(store, err);
+}
+
+static sqlite3_stmt *prepare(struct store *store, const char *sql,
+			     struct error *err)
+{
+	for (size_t i = 0; i < DB_CACHED_STATEMENTS; i++) {
+		if (store->cache[i].sql == sql)
+			return store->cache[i].statement;
+		if (store->cache[i].sql)
+			continue;
+		if (sqlite3_prepare_v2(store->db, sql, -1,
+				       &store->cache[i].statement,
+				       NULL) != SQLITE_OK) {
+			db_fail(store, err);
+			return NULL;
+		}
+		store->cache[i].sql = sql;
+		return store->cache[i].statement;
+	}
+	error_set(err, "more than %d different statements",
+		  DB_CACHED_STATEMENTS);
+	return NULL;
+}
+
+static int bind_json(sqlite3_stmt *statement, int index, const json_t *json)
+{
+	char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
+
+	return text ? sqlite3_bind_text(statement, index, text, -1, free)
+		    : SQLITE_NOMEM;
+}
+
+/* SQLite stores a NAN as NULL. */
+static int bind_profile(sqlite3_stmt *statement, int *index,
+			const struct profile *profile)
+{
+	json_t *json = profile_to_json(profile);
+	bool calm = profile->samples && !profile->histogram.spikes;
+	int rc = bind_json(statement, *index, json);
+
+	json_decref(json);
+	rc |= sqlite3_bind_double(statement, ++*index, profile_sm_pct(profile));
+	rc |= sqlite3_bind_double(statement, ++*index,
+				  profile_dram_pct(profile));
+	for (int percentile = 0; percentile < PERCENTILE_COUNT; percentile++)
+		rc |= sqlite3_bind_double(
+			statement, ++*index,
+			calm ? 0
+			     : histogram_percentile(
+				       &profile->histogram,
+				       (enum percentile)percentile));
+	return rc;
+}
+
+static int bind_value(sqlite3_stmt *statement, int *index,
+		      const struct db_value *value)
+{
+	switch (value->type) {
+	case DB_INT:
+		return sqlite3_bind_int64(statement, *index, value->integer);
+	case DB_REAL:
+		return sqlite3_bind_double(statement, *index, value->real);
+	case DB_TEXT:
+		return sqlite3_bind_text(statement, *index, value->text, -1,
+					 SQLITE_STATIC);
+	case DB_JSON:
+		return bind_json(statement, *index, value->json);
+	case DB_PROFILE:
+		return bind_profile(statement, index, value->profile);
+	default:
+		return sqlite3_bind_null(statement, *index);
+	}
+}
+
+int db_each(struct store *store, const char *sql, const struct db_value *values,
+	    db_visitor *visit, void *context, struct error *err)
+{
+	sqlite3_stmt *statement = prepare(store, sql, err);
+	int rc = 0;
+
+	if (!statement)
+		return -1;
+	for (int index = 1; rc == 0 && values && values->type != DB_END;
+	     index++, values++)
+		if (bind_value(statement, &index, values) != SQLITE_OK)
+			rc = fail(err, "cannot bind parameter %d of: %.80s",
+				  index, sql);
+	while (rc == 0) {
+		int step = sqlite3_step(statement);
+
+		if (step == SQLITE_DONE)
+			break;
+		if (step != SQLITE_ROW)
+			rc = db_fail(store, err);
+		else if (visit)
+			rc = visit(statement, context, err);
+	}
+	sqlite3_reset(statement);
+	sqlite3_clear_bindings(statement);
+	return rc;
+}
+
+int db_exec(struct store *store, const char *sql, const struct db_value *values,
+	    struct error *err)
+{
+	return db_each(store, sql, values, NULL, NULL, err);
+}
+
+static int keep_integer(sqlite3_stmt *row, void *result, struct error *err)
+{
+	(void)err;
+	if (sqlite3_column_type(row, 0) != SQLITE_NULL)
+		*(int64_t *)result = sqlite3_column_int64(row, 0);
+	return 0;
+}
+
+int db_integer(struct store *store, const char *sql,
+	       const struct db_value *values, int64_t *result,
+	       struct error *err)
+{
+	return db_each(store, sql, values, keep_integer, result, err);
+}
+
+static int keep_number(sqlite3_stmt *row, void *result, struct error *err)
+{
+	(void)err;
+	if (sqlite3_column_type(row, 0) != SQLITE_NULL)
+		*(double *)result = sqlite3_column_double(row, 0);
+	return 0;
+}
+
+int db_number(struct store *store, const char *sql,
+	      const struct db_value *values, double *result, struct error *err)
+{
+	return db_each(store, sql, values, keep_number, result, err);
+}
+
+static int add_profile(sqlite3_stmt *row, void *sum, struct error *err)
+{
+	struct profile profile;
+
+	if (db_column_profile(row, 0, &profile, err) < 0)
+		return -1;
+	profile_merge(sum, &profile);
+	return 0;
+}
+
+int db_sum_profiles(struct store *store, const char *sql,
+		    const struct db_value *values, struct profile *sum,
+		    struct error *err)
+{
+	return db_each(store, sql, values, add_profile, sum, err);
+}
+
+static json_t *column_json(sqlite3_stmt *row, int column)
+{
+	switch (sqlite3_column_type(row, column)) {
+	case SQLITE_INTEGER:
+		return json_integer(sqlite3_column_int64(row, column));
+	case SQLITE_FLOAT:
+		return json_real_or_null(sqlite3_column_double(row, column));
+	default:
+		return json_text_or_null(
+			(const char *)sqlite3_column_text(row, column));
+	}
+}
+
+static int add_row(sqlite3_stmt *row, void *rows, struct error *err)
+{
+	json_t *object = json_object();
+	int rc = 0;
+
+	for (int column = 0; column < sqlite3_column_count(row); column++)
+		rc |= json_object_set_new(object,
+					  sqlite3_column_name(row, column),
+					  column_json(row, column));
+	rc |= json_array_append_new(rows, object);
+	return rc ? fail_memory(err) : 0;
+}
+
+json_t *db_rows(struct store *store, const char *sql,
+		const struct db_value *values, struct error *err)
+{
+	json_t *rows = json_array();
+
+	if ((rows ? db_each(store, sql, values, add_row, rows, err)
+		  : fail_memory(err)) == 0)
+		return rows;
+	json_decref(rows);
+	return NULL;
+}
+
+double db_column_real(sqlite3_stmt *row, int column)
+{
+	return sqlite3_column_type(row, column) == SQLITE_NULL
+		       ? NAN
+		       : sqlite3_column_double(row, column);
+}
+
+void db_column_text(sqlite3_stmt *row, int column, char *text, size_t size)
+{
+	text_clean(text, size, (const char *)sqlite3_column_text(row, column));
+}
+
+uint32_t db_column_u32(sqlite3_stmt *row, int column)
+{
+	return (uint32_t)sqlite3_column_int64(row, column);
+}
+
+int db_column_profile(sqlite3_stmt *row, int column, struct profile *profile,
+		      struct error *err)
+{
+	const char *text = (const char *)sqlite3_column_text(row, column);
+	json_t *json;
+	int rc;
+
+	*profile = (struct profile){ 0 };
+	if (!text)
+		return 0;
+	json = json_loads(text, 0, NULL);
+	rc = profile_from_json(json, profile, err);
+	json_decref(json);
+	return rc < 0 ? fail_wrap(err, "the store is damaged") : 0;
+}

@@ -1,0 +1,134 @@
+/* Running SQL. Private to store/. */
+#ifndef MINOS_STORE_DB_H
+#define MINOS_STORE_DB_H
+
+#include <math.h>
+#include <sqlite3.h>
+
+#include "profile/profile.h"
+#include "store/store.h"
+#include "util/json.h"
+
+#define DB_CACHED_STATEMENTS 128
+
+struct store {
+	sqlite3 *db;
+	struct path path;
+	int depth; /* of transactions */
+	struct {
+		const char *sql;
+		sqlite3_stmt *statement;
+	} cache[DB_CACHED_STATEMENTS];
+};
+
+struct db_value {
+	enum {
+		DB_END,
+		DB_NULL,
+		DB_INT,
+		DB_REAL,
+		DB_TEXT,
+		DB_JSON,
+		DB_PROFILE
+	} type;
+	union {
+		int64_t integer;
+		double real;
+		const char *text;
+		const json_t *json;
+		const struct profile *profile;
+	};
+};
+
+/* The parameters of a statement, in order. NULL stands for none. */
+#define DB_VALUES(...) \
+	((const struct db_value[]){ __VA_ARGS__, { .type = DB_END } })
+
+static inline struct db_value db_int(int64_t value)
+{
+	return (struct db_value){ DB_INT, .integer = value };
+}
+
+static inline struct db_value db_int_or_null(int64_t value)
+{
+	return (struct db_value){ value ? DB_INT : DB_NULL, .integer = value };
+}
+
+/* NAN is NULL. */
+static inline struct db_value db_real(double value)
+{
+	return (struct db_value){ isfinite(value) ? DB_REAL : DB_NULL,
+				  .real = value };
+}
+
+static inline struct db_value db_text(const char *value)
+{
+	return (struct db_value){ value ? DB_TEXT : DB_NULL, .text = value };
+}
+
+static inline struct db_value db_text_or_null(const char *value)
+{
+	return db_text(value && *value ? value : NULL);
+}
+
+static inline struct db_value db_json(const json_t *value)
+{
+	return (struct db_value){ DB_JSON, .json = value };
+}
+
+/* Fills a parameter for each of PROFILE_COLUMNS. */
+static inline struct db_value db_profile(const struct profile *value)
+{
+	return (struct db_value){ DB_PROFILE, .profile = value };
+}
+
+#define PROFILE_COLUMNS "profile, sm_pct, dram_pct, p90, p95, p99, peak"
+#define PROFILE_PARAMETERS "?, ?, ?, ?, ?, ?, ?"
+#define PROFILE_EXCLUDED \
+	"(" PROFILE_COLUMNS ") = (excluded.profile, excluded.sm_pct, " \
+	"excluded.dram_pct, excluded.p90, excluded.p95, excluded.p99, " \
+	"excluded.peak)"
+
+typedef int db_visitor(sqlite3_stmt *row, void *context, struct error *err);
+
+/*
+ * Runs one statement, and calls VISIT for each row. SQL must be a constant,
+ * because it is prepared once and found again by its address. VISIT may run any
+ * other statement.
+ */
+int db_each(struct store *store, const char *sql, const struct db_value *values,
+	    db_visitor *visit, void *context, struct error *err);
+
+int db_exec(struct store *store, const char *sql, const struct db_value *values,
+	    struct error *err);
+
+/* The first column of the last row. No row, or NULL, leaves *RESULT alone. */
+int db_integer(struct store *store, const char *sql,
+	       const struct db_value *values, int64_t *result,
+	       struct error *err);
+int db_number(struct store *store, const char *sql,
+	      const struct db_value *values, double *result, struct error *err);
+
+/* Merges the first column of every row into SUM. */
+int db_sum_profiles(struct store *store, const char *sql,
+		    const struct db_value *values, struct profile *sum,
+		    struct error *err);
+
+/* A new array with an object for each row, or NULL on failure. */
+json_t *db_rows(struct store *store, const char *sql,
+		const struct db_value *values, struct error *err);
+
+/* Any number of statements, without parameters or caching. */
+int db_script(struct store *store, const char *sql, struct error *err);
+
+/* Describes SQLite's last error, and returns -1. */
+int db_fail(const struct store *store, struct error *err);
+
+/* NULL is NAN, "" and 0. Text passes through text_clean. */
+double db_column_real(sqlite3_stmt *row, int column);
+void db_column_text(sqlite3_stmt *row, int column, char *text, size_t size);
+uint32_t db_column_u32(sqlite3_stmt *row, int column);
+int db_column_profile(sqlite3_stmt *row, int column, struct profile *profile,
+		      struct error *err);
+
+#endif

@@ -1,0 +1,206 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "store/db.h"
+#include "store/schema.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#define APPLICATION_ID 0x4d494e4f /* "MINO" */
+#define BUSY_TIMEOUT_MS 5000
+
+/* Their locks are often faulty, and a faulty lock corrupts a database. */
+static const struct {
+	uint32_t magic;
+	const char *name;
+} network_file_systems[] = {
+	{ 0x00006969, "NFS" },	  { 0x0bd00bd0, "Lustre" },
+	{ 0x47504653, "GPFS" },	  { 0x19830326, "BeeGFS" },
+	{ 0x00c36400, "CephFS" }, { 0xff534d42, "CIFS" },
+	{ 0xfe534d42, "SMB" },	  { 0xaad7aaea, "PanFS" },
+	{ 0x18031977, "WekaFS" }, { 0x5346414f, "AFS" },
+	{ 0x01021997, "9P" },	  { 0x65735546, "FUSE" },
+};
+
+static int create_file(const char *path, struct error *err)
+{
+	struct path dir = path_parent(path);
+	struct statfs status;
+	int fd;
+
+	if (dir_make(dir.text, 0755, err) < 0)
+		return -1;
+	if (statfs(file_exists(path) ? path : dir.text, &status) < 0)
+		return fail_errno(err, "cannot examine %s", dir.text);
+	for (size_t i = 0; i < ARRAY_LENGTH(network_file_systems); i++)
+		if (network_file_systems[i].magic == (uint32_t)status.f_type)
+			return fail(err,
+				    "refusing to write %s on %s, where "
+				    "SQLite's locks cannot be trusted; put the "
+				    "store on a local disk",
+				    path, network_file_systems[i].name);
+	/* It holds every user's job names. */
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0 && errno != EEXIST)
+		return fail_errno(err, "cannot create %s", path);
+	file_close(&fd);
+	return 0;
+}
+
+static int read_version(struct store *store, int64_t *version,
+			struct error *err)
+{
+	int64_t foreign = 0;
+
+	if (db_integer(store,
+		       "SELECT (SELECT * FROM pragma_application_id) != ?1 AND "
+		       "EXISTS (SELECT 1 FROM sqlite_master)",
+		       DB_VALUES(db_int(APPLICATION_ID)), &foreign, err) < 0 ||
+	    db_integer(store, "PRAGMA user_version", NULL, version, err) < 0)
+		return -1;
+	if (foreign || *version < 0)
+		return fail(err, "%s is not a Minos store", store->path.text);
+	if (*version > schema_version)
+		return fail(err,
+			    "%s was written by a newer Minos (schema %lld; "
+			    "this one knows %d)",
+			    store->path.text, (long long)*version,
+			    schema_version);
+	return 0;
+}
+
+/* A view that an admin added is not in views.sql, and stays. */
+static int drop_our_views(struct store *store, struct error *err)
+{
+	static const char marker[] = "\nCREATE VIEW ";
+
+	for (const char *at = schema_views; (at = strstr(at, marker));) {
+		char sql[128];
+
+		at += strlen(marker);
+		TEXT_FORMAT(sql, "DROP VIEW IF EXISTS %.*s",
+			    (int)strcspn(at, " "), at);
+		if (db_script(store, sql, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int apply_migrations(struct store *store, struct error *err)
+{
+	int64_t version = 0;
+	char stamp[96];
+
+	/* Again, now under the lock: another process may have been first. */
+	if (read_version(store, &version, err) < 0 ||
+	    drop_our_views(store, err) < 0)
+		return -1;
+	for (; version < schema_version; version++)
+		if (db_script(store, schema_migrations[version], err) < 0)
+			return -1;
+	TEXT_FORMAT(stamp,
+		    "PRAGMA application_id = %d; PRAGMA user_version = %d",
+		    APPLICATION_ID, schema_version);
+	return db_script(store, schema_views, err) < 0
+		       ? -1
+		       : db_script(store, stamp, err);
+}
+
+static int prepare(struct store *store, enum store_access access,
+		   struct error *err)
+{
+	int64_t version = 0;
+
+	sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+	if (read_version(store, &version, err) < 0)
+		return -1;
+	if (version == 0 && access == STORE_READ)
+		return fail(err, "the store %s is empty", store->path.text);
+	if (version < schema_version &&
+	    (store_begin(store, err) < 0 ||
+	     store_end(store, apply_migrations(store, err), err) < 0))
+		return -1;
+	/* Lets prologs read during a write. If it is busy now, a later open
+	 * does it. */
+	if (access == STORE_WRITE)
+		sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL,
+			     NULL);
+	return db_script(
+		store,
+		access == STORE_WRITE
+			? "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL"
+			: "PRAGMA query_only = ON",
+		err);
+}
+
+struct store *store_open(const char *path, enum store_access access,
+			 struct error *err)
+{
+	struct store *store;
+	int rc;
+
+	if (access == STORE_WRITE && create_file(path, err) < 0)
+		return NULL;
+	if (faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) < 0) {
+		error_set_errno(err, "cannot open the store %s", path);
+		return NULL;
+	}
+	store = calloc(1, sizeof(*store));
+	if (!store) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	store->path = path_of("%s", path);
+	/* "./" keeps a name such as ":memory:" or "file:x" an ordinary file. */
+	rc = sqlite3_open_v2(
+		path_of("%s%s", path[0] == '/' ? "" : "./", path).text,
+		&store->db, SQLITE_OPEN_READWRITE, NULL);
+	if ((rc == SQLITE_OK ? prepare(store, access, err)
+			     : db_fail(store, err)) == 0)
+		return store;
+	store_close(store);
+	errno = EINVAL;
+	return NULL;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	for (size_t i = 0; i < DB_CACHED_STATEMENTS; i++)
+		sqlite3_finalize(store->cache[i].statement);
+	sqlite3_close(store->db);
+	free(store);
+}
+
+int store_begin(struct store *store, struct error *err)
+{
+	if (db_exec(store,
+		    store->depth ? "SAVEPOINT nested" : "BEGIN IMMEDIATE", NULL,
+		    err) < 0)
+		return -1;
+	store->depth++;
+	return 0;
+}
+
+int store_end(struct store *store, int rc, struct error *err)
+{
+	struct error ignored;
+
+	store->depth--;
+	if (rc == 0 &&
+	    db_exec(store, store->depth ? "RELEASE nested" : "COMMIT", NULL,
+		    err) == 0)
+		return 0;
+	db_script(store,
+		  store->depth ? "ROLLBACK TO nested; RELEASE nested"
+			       : "ROLLBACK",
+		  &ignored);
+	return -1;
+}

@@ -1,0 +1,45 @@
+/*
+ * The simulated GPU: counters that advance a millisecond at a time under a
+ * load. It is plain data, so it serves real and virtual time alike.
+ */
+#ifndef MINOS_SIM_GPU_H
+#define MINOS_SIM_GPU_H
+
+#include "profile/meter.h"
+#include "util/random.h"
+
+/* What a program does to a GPU at one clock. */
+struct sim_load {
+	double speed; /* seconds of top-clock work done in a second */
+	double power_w;
+	double sm_pct;
+	double dram_pct;
+	double spike_share; /* of milliseconds, which draw spike_w instead */
+	double spike_w;
+};
+
+struct sim_gpu {
+	double idle_w;
+	uint32_t floor_mhz;
+	uint32_t cap_mhz; /* 0 for none */
+
+	/* The load runs until its work is done or its time is up. */
+	struct sim_load load;
+	double work_left_s;
+	uint64_t load_until_ms;
+
+	uint64_t now_ms;
+	struct random random;
+	double power_w; /* in the last millisecond */
+	bool busy;
+	double energy_j;
+	double busy_sum; /* percent, added each millisecond */
+	double memory_sum;
+};
+
+void sim_gpu_advance(struct sim_gpu *gpu, uint64_t to_ms);
+
+/* What its sensors show. */
+void sim_gpu_read(const struct sim_gpu *gpu, struct reading *reading);
+
+#endif

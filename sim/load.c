@@ -1,0 +1,196 @@
+/*
+ * minos-load: a program for simulated GPUs. Under a lower cap it really takes
+ * longer and draws less.
+ */
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "config/config.h"
+#include "formats/sweep_table.h"
+#include "gpu/identity.h"
+#include "sim/device.h"
+#include "sim/response.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+#define POLL_MS 5
+
+static const char usage[] =
+	"usage: minos-load [--gpus LIST] PHASE...\n"
+	"       minos-load [--gpus LIST] --replay TABLE [--seconds S] "
+	"WORKLOAD\n"
+	"\n"
+	"Runs on the job's simulated GPUs, or on those in LIST. A PHASE is "
+	"compute,\n"
+	"hybrid, memory or light, then any of work_s, clock_share, sm_pct, "
+	"dram_pct,\n"
+	"power_ratio, spike_ratio and spike_share. --replay follows a workload "
+	"of a\n"
+	"sweep table instead, for S seconds of top-clock work if given.\n"
+	"\n"
+	"example: minos-load compute,work_s=2 memory,work_s=5,dram_pct=70\n";
+
+static struct config config;
+static struct sim_device devices[GPU_MAX];
+static size_t device_count;
+
+/* One of the two is set. */
+struct program {
+	const struct sim_phase *phase;
+	const struct workload *replay;
+};
+
+static int open_devices(const char *indexes, struct error *err)
+{
+	char item[16];
+	uint32_t index;
+
+	if (!indexes)
+		indexes = getenv("SLURM_STEP_GPUS");
+	if (!indexes)
+		indexes = getenv("SLURM_JOB_GPUS");
+	if (!indexes)
+		indexes = "0";
+	while (device_count < GPU_MAX &&
+	       text_list_next(&indexes, item, sizeof(item))) {
+		if (!text_to_u32(item, &index) ||
+		    index >= config.simulated.count)
+			return fail(err,
+				    "'%s' is not one of the %u simulated GPUs",
+				    item, config.simulated.count);
+		if (sim_device_open(&devices[device_count++], &config, index,
+				    err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Keeps a GPU loaded to suit its cap, and gives it WORK_S more to do. */
+static int drive(struct sim_device *device, const struct program *program,
+		 double work_s, double *wait_s, struct error *err)
+{
+	struct sim_gpu gpu;
+	uint32_t clock_mhz;
+
+	if (sim_device_lock(device, &gpu, err) < 0)
+		return -1;
+	clock_mhz = gpu.cap_mhz ? gpu.cap_mhz : config.simulated.top_mhz;
+	gpu.load = program->phase
+			   ? sim_phase_load(program->phase, &config.simulated,
+					    clock_mhz)
+			   : sim_replay_load(program->replay, &config.simulated,
+					     clock_mhz);
+	if (work_s > 0)
+		gpu.work_left_s = work_s;
+	gpu.load_until_ms = gpu.now_ms + SIM_DEVICE_BOOKING_MS;
+	*wait_s = fmax(*wait_s, gpu.work_left_s / gpu.load.speed);
+	return sim_device_unlock(device, &gpu, err);
+}
+
+/* Ends when the slowest GPU does, like a program with a barrier. */
+static int run(const struct program *program, double work_s, struct error *err)
+{
+	for (bool first = true;; first = false) {
+		double wait_s = 0;
+
+		for (size_t i = 0; i < device_count; i++)
+			if (drive(&devices[i], program, first ? work_s : 0,
+				  &wait_s, err) < 0)
+				return -1;
+		if (wait_s <= 0)
+			return 0;
+		clock_sleep_until(
+			clock_after(fmin(wait_s + 1e-3, POLL_MS / 1e3)));
+	}
+}
+
+static int run_phases(char **words, struct error *err)
+{
+	struct sim_phase phase;
+
+	for (char **word = words; *word; word++)
+		if (sim_phase_parse(*word, &phase, err) < 0)
+			return -1;
+	for (; *words; words++)
+		if (sim_phase_parse(*words, &phase, err) < 0 ||
+		    run(&(struct program){ .phase = &phase }, phase.work_s,
+			err) < 0)
+			return -1;
+	return 0;
+}
+
+static int run_replay(const char *path, const char *name, double work_s,
+		      struct error *err)
+{
+	static struct curve_point points[CLOCK_GRID_MAX_STEPS];
+	static struct workload workload = { .points = points };
+	struct sweep_table table;
+	int rc = sweep_table_read(path, &table, err);
+
+	for (size_t i = 0; rc == 0 && i < table.count &&
+			   workload.point_count < CLOCK_GRID_MAX_STEPS;
+	     i++) {
+		const struct sweep_row *row = &table.rows[i];
+
+		if (strcmp(row->workload, name) == 0)
+			points[workload.point_count++] = (struct curve_point){
+				.clock_mhz = row->clock_mhz,
+				.runtime_s = row->runtime_s,
+				.power_w = row->power_w,
+				.sm_pct = row->sm_pct,
+				.dram_pct = row->dram_pct,
+			};
+	}
+	sweep_table_clear(&table);
+	if (rc < 0)
+		return -1;
+	if (!workload.point_count)
+		return fail(err, "%s has no workload '%s'", path, name);
+	return run(&(struct program){ .replay = &workload },
+		   work_s > 0 ? work_s
+			      : points[workload.point_count - 1].runtime_s,
+		   err);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "gpus", required_argument, NULL, 'g' },
+		{ "replay", required_argument, NULL, 'r' },
+		{ "seconds", required_argument, NULL, 's' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	const char *gpus = NULL;
+	const char *table = NULL;
+	struct error problem;
+	double work_s = 0;
+	bool wrong = false;
+
+	for (int option;
+	     (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+		if (option == 'h')
+			return fputs(usage, stdout) < 0;
+		if (option == 'g')
+			gpus = optarg;
+		else if (option == 'r')
+			table = optarg;
+		else if (option != 's' || !text_to_real(optarg, &work_s))
+			wrong = true;
+	}
+	if (wrong || optind == argc || (table && optind + 1 != argc)) {
+		fputs(usage, stderr);
+		return 2;
+	}
+	if (config_load(&config, getenv("MINOS_CONF"), &problem) < 0 ||
+	    open_devices(gpus, &problem) < 0 ||
+	    (table ? run_replay(table, argv[optind], work_s, &problem)
+		   : run_phases(argv + optind, &problem)) < 0) {
+		fprintf(stderr, "minos-load: %s\n", problem.text);
+		return 1;
+	}
+	return 0;
+}

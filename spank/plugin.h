@@ -1,0 +1,30 @@
+/* The plugin's parts: one for each place where Slurm loads it. */
+#ifndef MINOS_SPANK_PLUGIN_H
+#define MINOS_SPANK_PLUGIN_H
+
+/* spank.h uses the fixed-width types without including this. */
+#include <stdint.h>
+
+#include <slurm/spank.h>
+
+#include "config/config.h"
+
+/* In sbatch, srun and salloc, as the user. A bad option refuses the job. */
+void submit_register_options(spank_t spank);
+void submit_describe_job(spank_t spank, const struct config *config,
+			 bool config_is_sound);
+
+/* In the prolog and the epilog, as root. CONFIG_PATH may be "". */
+void hooks_prolog(const struct config *config, const char *config_path);
+void hooks_epilog(const struct config *config, const char *config_path);
+
+/* Has a helper lift the job's cap and stop its sampler. */
+void hooks_abandon(const struct config *config, uint32_t job_id,
+		   const char *cause);
+
+/* In slurmstepd. Only step_greet runs as the user. */
+void step_begin(spank_t spank, const struct config *config);
+void step_greet(void);
+void step_task_exit(spank_t spank, const struct config *config);
+
+#endif

@@ -1,0 +1,139 @@
+#include "spank/sampler/reader.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "profile/pacer.h"
+#include "util/clock.h"
+
+#define STACK_BYTES ((size_t)512 << 10)
+/* A longer wait is taken in pieces, so that a stop is noticed. */
+#define LONGEST_SLEEP_NS (20 * NS_PER_MS)
+
+/* What only the thread touches. */
+struct loop {
+	struct reader *reader;
+	struct meter meter;
+	struct profiler profiler;
+	struct pacer pacer;
+	uint64_t due_ns;
+};
+
+static void fold(struct loop *loop, const struct sample *sample)
+{
+	struct harvest *harvest = &loop->reader->harvest;
+
+	profiler_add(&loop->profiler, sample, &harvest->profile);
+	harvest->elapsed_s += sample->duration_s;
+	if (!isnan(sample->power_w))
+		harvest->energy_j += sample->power_w * sample->duration_s;
+}
+
+static void tick(struct loop *loop, uint64_t woke_ns)
+{
+	struct reader *reader = loop->reader;
+	struct harvest *harvest = &reader->harvest;
+	struct reading reading;
+	struct sample sample;
+	struct error problem;
+	bool failed = gpu_read(reader->gpu, &reading, &problem) < 0;
+	uint64_t done_ns = clock_now_ns();
+	uint64_t wait_ns;
+	uint64_t missed;
+	bool fresh;
+
+	if (reader->ignores_power)
+		reading.energy_j = reading.power_w = NAN;
+	fresh = !failed && meter_add(&loop->meter, &reading, &sample);
+	wait_ns = pacer_next(&loop->pacer, done_ns - woke_ns,
+			     fresh ? (uint64_t)(sample.duration_s * 1e9) : 0);
+	/* Ticks that have passed are skipped, not made up in a burst. */
+	missed = done_ns - loop->due_ns < wait_ns
+			 ? 0
+			 : (done_ns - loop->due_ns) / wait_ns;
+
+	pthread_mutex_lock(&reader->lock);
+	if (fresh)
+		fold(loop, &sample);
+	if (failed) {
+		harvest->failed_reads++;
+		harvest->last_failure = problem;
+	}
+	harvest->rejected_readings += loop->meter.rejected;
+	harvest->wakeups++;
+	harvest->missed_ticks += missed;
+	harvest->lateness_s += clock_seconds(woke_ns - loop->due_ns);
+	pthread_mutex_unlock(&reader->lock);
+
+	loop->meter.rejected = 0;
+	loop->due_ns += (missed + 1) * wait_ns;
+	if (fresh && reader->trace)
+		trace_add(reader->trace, &sample, reading.clock_mhz);
+}
+
+static void *run(void *context)
+{
+	struct reader *reader = context;
+	const struct sampler_settings *settings = reader->settings;
+	uint64_t period_ns = (uint64_t)(settings->period_ms * 1e6);
+	uint64_t now_ns = clock_now_ns();
+	struct loop loop = {
+		.reader = reader,
+		.meter = { .tdp_w = reader->gpu->info.tdp_w },
+		.profiler = { .tdp_w = reader->gpu->info.tdp_w,
+			      .filter = settings->filter },
+		.pacer = { .period_ns = period_ns,
+			   .max_duty = settings->max_duty_pct / 100 },
+		/* On one grid, so that one timer interrupt wakes every thread.
+		 */
+		.due_ns = now_ns - now_ns % period_ns,
+	};
+
+	while (!atomic_load_explicit(&reader->stopping, memory_order_relaxed)) {
+		if (now_ns >= loop.due_ns)
+			tick(&loop, now_ns);
+		clock_sleep_until(loop.due_ns < now_ns + LONGEST_SLEEP_NS
+					  ? loop.due_ns
+					  : now_ns + LONGEST_SLEEP_NS);
+		now_ns = clock_now_ns();
+	}
+	return NULL;
+}
+
+int reader_start(struct reader *reader, struct error *err)
+{
+	pthread_attr_t attributes;
+	int code;
+
+	pthread_mutex_init(&reader->lock, NULL);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	code = pthread_create(&reader->thread, &attributes, run, reader);
+	pthread_attr_destroy(&attributes);
+	return code == 0
+		       ? 0
+		       : fail(err, "cannot start a thread: %s", strerror(code));
+}
+
+void reader_collect(struct reader *reader, struct harvest *harvest)
+{
+	pthread_mutex_lock(&reader->lock);
+	*harvest = reader->harvest;
+	memset(&reader->harvest, 0, sizeof(reader->harvest));
+	pthread_mutex_unlock(&reader->lock);
+}
+
+void reader_stop(struct reader *reader)
+{
+	atomic_store(&reader->stopping, true);
+}
+
+bool reader_join(struct reader *reader, uint64_t deadline_ns)
+{
+	while (pthread_tryjoin_np(reader->thread, NULL) != 0) {
+		if (clock_now_ns() >= deadline_ns)
+			return false;
+		clock_sleep_until(clock_now_ns() + NS_PER_MS / 4);
+	}
+	return true;
+}

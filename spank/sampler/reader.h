@@ -1,0 +1,48 @@
+/* A thread that reads one GPU. A read can block on firmware, hence one each. */
+#ifndef MINOS_SAMPLER_READER_H
+#define MINOS_SAMPLER_READER_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "gpu/gpu.h"
+#include "spank/sampler/trace.h"
+
+/* What a reader has gathered since it was last asked. */
+struct harvest {
+	struct profile profile;
+	double elapsed_s; /* by the sensor's clock */
+	double energy_j;  /* idle time included */
+	uint64_t rejected_readings;
+	uint64_t failed_reads;
+	struct error last_failure;
+	/* How well it keeps time. */
+	uint64_t wakeups;
+	uint64_t missed_ticks;
+	double lateness_s;
+};
+
+/* Set the first four members and zero the rest. */
+struct reader {
+	struct gpu *gpu;
+	const struct sampler_settings *settings;
+	bool ignores_power;
+	struct trace *trace; /* or NULL */
+
+	pthread_t thread;
+	atomic_bool stopping;
+	pthread_mutex_t lock; /* over harvest, and never held during a read */
+	struct harvest harvest;
+};
+
+int reader_start(struct reader *reader, struct error *err);
+
+void reader_collect(struct reader *reader, struct harvest *harvest);
+
+/* Asks the thread to end. */
+void reader_stop(struct reader *reader);
+
+/* Returns false if it is still in a read; its GPU must then be left open. */
+bool reader_join(struct reader *reader, uint64_t deadline_ns);
+
+#endif

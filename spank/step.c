@@ -1,0 +1,114 @@
+/* In slurmstepd: tell the sampler what the job does, and the user its cap. */
+#include "spank/plugin.h"
+
+#include <errno.h>
+#include <slurm/slurm.h>
+#include <unistd.h>
+
+#include "node/control.h"
+#include "node/state.h"
+#include "util/text.h"
+
+static struct {
+	uint32_t job_id;
+	bool batch;
+	bool sampled; /* the sampler answers, and wants to hear of exits */
+	char notice[CONTROL_TEXT_SIZE];
+} step;
+
+static bool has_variable(spank_t spank, const char *name)
+{
+	char value[2];
+
+	return spank_getenv(spank, name, value, sizeof(value)) !=
+	       ESPANK_ENV_NOEXIST;
+}
+
+static void describe_step(spank_t spank, struct control_message *message)
+{
+	char name[4096];
+
+	message->batch = step.batch;
+	message->gpu_freq =
+		!step.batch && (has_variable(spank, "SLURMD_TRES_FREQ") ||
+				has_variable(spank, "SLURM_GPU_FREQ"));
+	if (spank_getenv(spank, "SLURM_JOB_NAME", name, sizeof(name)) ==
+	    ESPANK_SUCCESS)
+		TEXT_CLEAN(message->name, name);
+	if (step.batch && has_variable(spank, "SLURM_ARRAY_JOB_ID")) {
+		spank_get_item(spank, S_JOB_ARRAY_ID, &message->array_id);
+		spank_get_item(spank, S_JOB_ARRAY_TASK_ID,
+			       &message->array_task);
+	}
+}
+
+/* Whichever step removes the file shows it, so it is shown once. */
+static void take_notice(const struct config *config)
+{
+	struct path path = state_job_path(config, step.job_id, JOB_NOTICE);
+	struct error ignored;
+
+	if (file_read_text(path.text, step.notice, sizeof(step.notice),
+			   &ignored) < 0 ||
+	    unlink(path.text) < 0)
+		step.notice[0] = '\0';
+	TEXT_CLEAN(step.notice, step.notice);
+}
+
+void step_begin(spank_t spank, const struct config *config)
+{
+	struct control_message message = { .event = CONTROL_STEP };
+	char reply[CONTROL_TEXT_SIZE];
+	struct error problem;
+	uint32_t step_id;
+	int fd;
+
+	if (spank_get_item(spank, S_JOB_ID, &step.job_id) != ESPANK_SUCCESS ||
+	    spank_get_item(spank, S_JOB_STEPID, &step_id) != ESPANK_SUCCESS ||
+	    !file_exists(state_job_path(config, step.job_id, "").text))
+		return;
+	if (step_id == SLURM_EXTERN_CONT) {
+		/* This step lasts as long as the job, and so does the socket.
+		 */
+		message.event = CONTROL_LEASE;
+		control_send(config, step.job_id, &message, reply, &problem);
+		return;
+	}
+	step.batch = step_id == SLURM_BATCH_SCRIPT;
+	describe_step(spank, &message);
+	fd = control_send(config, step.job_id, &message, reply, &problem);
+	step.sampled = fd >= 0;
+	if (fd < 0 && errno != ENOENT &&
+	    !file_exists(
+		    state_job_path(config, step.job_id, JOB_RELEASED).text))
+		hooks_abandon(config, step.job_id, problem.text);
+	file_close(&fd);
+	take_notice(config);
+}
+
+void step_greet(void)
+{
+	if (step.notice[0])
+		slurm_spank_log("minos: %s", step.notice);
+}
+
+void step_task_exit(spank_t spank, const struct config *config)
+{
+	struct control_message message = { .event = CONTROL_EXIT,
+					   .batch = step.batch };
+	char reply[CONTROL_TEXT_SIZE];
+	struct error ignored;
+	int status;
+	int fd;
+
+	if (!step.sampled || spank_get_item(spank, S_TASK_EXIT_STATUS,
+					    &status) != ESPANK_SUCCESS)
+		return;
+	message.status = (uint32_t)status;
+	fd = control_send(config, step.job_id, &message, reply, &ignored);
+	/* A sampler that hangs must not cost a deadline for every task. */
+	step.sampled = fd >= 0;
+	file_close(&fd);
+	if (reply[0])
+		slurm_spank_log("minos: %s", reply);
+}

@@ -1,0 +1,167 @@
+/* In sbatch, srun and salloc: check the options, and describe the job. */
+#include "spank/plugin.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/submission.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#define VALUE_SIZE 128
+
+static char values[REQUEST_OPTION_COUNT][VALUE_SIZE];
+
+static int check(struct request *request, const struct request_option *option,
+		 const char *value, struct error *err)
+{
+	if (request_set(request, option->key, value, err) < 0)
+		return -1;
+	return strlen(value) < VALUE_SIZE ? 0
+					  : fail(err, "the value is too long");
+}
+
+static int on_option(int index, const char *argument, int remote)
+{
+	const struct request_option *option = &request_options[index];
+	const char *value = option->value_name ? argument : "yes";
+	struct request request = REQUEST_NONE;
+	struct error problem;
+
+	/* A node believes only what the prolog has checked. */
+	if (remote || !value)
+		return 0;
+	if (check(&request, option, value, &problem) < 0) {
+		TEXT_CLEAN(problem.text, problem.text);
+		slurm_error("--%s: %s", option->option, problem.text);
+		return -1;
+	}
+	TEXT_COPY(values[index], value);
+	return 0;
+}
+
+void submit_register_options(spank_t spank)
+{
+	for (int i = 0; i < REQUEST_OPTION_COUNT; i++) {
+		const struct request_option *option = &request_options[i];
+		/* Slurm copies these, but declares them writable. */
+		struct spank_option registration = {
+			.name = (char *)option->option,
+			.arginfo = (char *)option->value_name,
+			.usage = (char *)option->help,
+			.has_arg = option->value_name != NULL,
+			.val = i,
+			.cb = on_option,
+		};
+
+		spank_option_register(spank, &registration);
+	}
+}
+
+/* Always set, even to "": a nested sbatch inherits its parent's values. */
+static void pass(spank_t spank, const char *key, const char *value)
+{
+	spank_job_control_setenv(spank, request_variable(key).text, value, 1);
+}
+
+static void pass_number(spank_t spank, const char *key, uint32_t value)
+{
+	char text[16];
+
+	TEXT_FORMAT(text, "%u", value);
+	pass(spank, key, text);
+}
+
+static int pass_options(spank_t spank, struct request *request,
+			struct error *err)
+{
+	for (int i = 0; i < REQUEST_OPTION_COUNT; i++) {
+		const struct request_option *option = &request_options[i];
+		struct variable_name variable = request_variable(option->key);
+		const char *value =
+			values[i][0] ? values[i] : getenv(variable.text);
+
+		if (value && *value && check(request, option, value, err) < 0)
+			return fail_wrap(err, "%s", variable.text);
+		pass(spank, option->key, value ? value : "");
+	}
+	return 0;
+}
+
+/* The caller frees each word, and the NULL-terminated array. */
+static char **read_command_line(void)
+{
+	FILE *file = fopen("/proc/self/cmdline", "re");
+	char **words = NULL;
+
+	for (size_t count = 0; file; count++) {
+		char **grown = array_grow(words, count, sizeof(*words));
+		size_t size = 0;
+
+		if (!grown) {
+			/* Half a command could be taken for another job's. */
+			while (count)
+				free(words[--count]);
+			free(words);
+			words = NULL;
+			break;
+		}
+		words = grown;
+		if (getdelim(&words[count], &size, '\0', file) < 0) {
+			free(words[count]);
+			words[count] = NULL;
+			break;
+		}
+	}
+	if (file)
+		fclose(file);
+	return words;
+}
+
+static void pass_description(spank_t spank, const struct config *config,
+			     enum launch launch, struct request *request)
+{
+	char **words = read_command_line();
+
+	if (words && words[0])
+		submission_describe((const char *const *)words, launch,
+				    &config->identity.ignore, request);
+	for (size_t i = 0; words && words[i]; i++)
+		free(words[i]);
+	free(words);
+	pass(spank, "launch", launch_names[request->launch]);
+	pass(spank, "fingerprint", request->fingerprint);
+	pass(spank, "reservation", request->reservation);
+	pass_number(spank, "time_limit_s", request->time_limit_s);
+	pass_number(spank, "array_size", request->array_size);
+	pass_number(spank, "gpu_freq", request->gpu_freq);
+	pass_number(spank, "heterogeneous", request->heterogeneous);
+}
+
+void submit_describe_job(spank_t spank, const struct config *config,
+			 bool config_is_sound)
+{
+	bool salloc = strcmp(program_invocation_short_name, "salloc") == 0;
+	enum launch launch = spank_context() == S_CTX_LOCAL ? LAUNCH_SRUN
+			     : salloc			    ? LAUNCH_INTERACTIVE
+							    : LAUNCH_BATCH;
+	struct request request = REQUEST_NONE;
+	struct error problem;
+
+	/* A step of a running job: the prolog has long since decided. */
+	if (launch == LAUNCH_SRUN && getenv("SLURM_JOB_ID"))
+		return;
+	if (pass_options(spank, &request, &problem) < 0 ||
+	    (config_is_sound &&
+	     request_check(&request, &config->policy, &problem) < 0)) {
+		TEXT_CLEAN(problem.text, problem.text);
+		slurm_error("minos: %s", problem.text);
+		/* Slurm ignores an error from an optional plugin at this point.
+		 */
+		exit(EXIT_FAILURE);
+	}
+	pass_description(spank, config, launch, &request);
+}

@@ -1,0 +1,136 @@
+-- The views that admins may rely on; docs/schema.md describes them. They are
+-- dropped and made again after every migration, so a change here needs a
+-- migration too, if only an empty one.
+
+CREATE VIEW workloads AS
+SELECT
+    w.id AS workload_id,
+    coalesce(w.public_name, w.label, '#' || w.id) AS workload,
+    w.user,
+    w.gpu_model,
+    w.node_count AS nodes,
+    w.gpus_per_node,
+    w.is_reference AS reference,
+    w.app,
+    w.util_source AS source,
+    w.sm_pct AS sm_util,
+    w.dram_pct AS dram_util,
+    nullif(p.p90, 0) AS p90,
+    w.tdp_w,
+    w.top_mhz,
+    (SELECT count(DISTINCT clock_mhz) FROM timing
+     WHERE workload_id = w.id AND NOT pinned) AS clocks,
+    (SELECT count(*) FROM run WHERE workload_id = w.id) AS runs,
+    CASE
+        WHEN w.simulated THEN 'simulated'
+        WHEN w.uid < 0 THEN 'imported'
+        ELSE 'measured'
+    END AS basis
+FROM workload AS w
+LEFT JOIN point AS p
+    ON p.workload_id = w.id AND NOT p.pinned AND p.clock_mhz = w.top_mhz;
+
+CREATE VIEW scaling_curves AS
+SELECT
+    workload_id, workload, gpu_model, pinned, clock_mhz, timed_runs, runtime_s,
+    100 * (runtime_s / top_runtime_s - 1) AS slowdown_pct,
+    power_w, sm_util, dram_util, p90, p95, p99, peak, basis
+FROM (
+    SELECT
+        w.workload_id, w.workload, w.gpu_model, w.basis, p.pinned, p.clock_mhz,
+        (SELECT count(*) FROM timing AS t
+         WHERE (t.workload_id, t.pinned, t.clock_mhz)
+             = (p.workload_id, p.pinned, p.clock_mhz)) AS timed_runs,
+        (SELECT avg(runtime_s) FROM timing AS t
+         WHERE (t.workload_id, t.pinned, t.clock_mhz)
+             = (p.workload_id, p.pinned, p.clock_mhz)) AS runtime_s,
+        (SELECT avg(runtime_s) FROM timing AS t
+         WHERE (t.workload_id, t.pinned, t.clock_mhz)
+             = (p.workload_id, 0, w.top_mhz)) AS top_runtime_s,
+        p.energy_j / p.gpu_s AS power_w,
+        p.sm_pct AS sm_util,
+        p.dram_pct AS dram_util,
+        nullif(p.p90, 0) AS p90,
+        nullif(p.p95, 0) AS p95,
+        nullif(p.p99, 0) AS p99,
+        nullif(p.peak, 0) AS peak
+    FROM point AS p JOIN workloads AS w USING (workload_id)
+);
+
+CREATE VIEW job_segments AS
+SELECT
+    s.run_id, r.job_id, s.clock_mhz, s.duration_s, s.energy_j,
+    s.energy_j / s.gpu_s AS power_w,
+    s.sm_pct AS sm_util,
+    s.dram_pct AS dram_util,
+    nullif(s.p90, 0) AS p90,
+    nullif(s.p95, 0) AS p95,
+    nullif(s.p99, 0) AS p99,
+    nullif(s.peak, 0) AS peak,
+    CASE WHEN r.simulated THEN 'simulated' ELSE 'measured' END AS basis
+FROM segment AS s JOIN run AS r ON r.id = s.run_id;
+
+CREATE VIEW job_gpus AS
+SELECT
+    n.run_id, r.job_id, n.node,
+    json_extract(g.value, '$.address') AS address,
+    json_extract(g.value, '$.energy_j') AS energy_j,
+    json_extract(g.value, '$.active_s') AS active_s,
+    json_extract(g.value, '$.rejected_readings') AS rejected_readings,
+    CASE WHEN r.simulated THEN 'simulated' ELSE 'measured' END AS basis
+FROM run_node AS n JOIN run AS r ON r.id = n.run_id, json_each(n.gpus) AS g;
+
+CREATE VIEW jobs AS
+SELECT
+    r.id AS run_id, r.cluster, r.job_id, r.restart, r.array_id, r.array_task,
+    r.user, r.uid, r.account, r."partition", r.name, r.workload_id,
+    coalesce(w.public_name, w.label, '#' || w.id) AS workload,
+    r.gpu_model,
+    r.node_count AS nodes,
+    r.nodes_seen,
+    r.gpu_count AS gpus,
+    r.idle_gpus, r.policy, r.advisory, r.cap_mhz,
+    strftime('%Y-%m-%dT%H:%M:%SZ', r.started_at, 'unixepoch') AS started,
+    coalesce(r.runtime_s,
+             (SELECT sum(duration_s) FROM segment WHERE run_id = r.id))
+        AS runtime_s,
+    r.ending, r.disturbance, r.timed, r.energy_j,
+    100 * (r.runtime_s / r.baseline_runtime_s - 1) AS slowdown_pct,
+    r.baseline_energy_j - r.energy_j AS estimated_saving_j,
+    100 * (1 - r.energy_j / r.baseline_energy_j) AS estimated_saving_pct,
+    s.sm_pct AS sm_util,
+    s.dram_pct AS dram_util,
+    nullif(s.p90, 0) AS p90,
+    CASE WHEN r.simulated THEN 'simulated' ELSE 'measured' END AS basis
+FROM run AS r
+LEFT JOIN workload AS w ON w.id = r.workload_id
+LEFT JOIN segment AS s ON s.run_id = r.id AND s.clock_mhz = (
+    SELECT clock_mhz FROM segment WHERE run_id = r.id
+    ORDER BY duration_s DESC LIMIT 1);
+
+CREATE VIEW decisions AS
+SELECT
+    id AS run_id, job_id, policy, method, advisory, opted_in,
+    slowdown_bound_pct, power_percentile, power_bound, top_mhz, chosen_mhz,
+    cap_mhz, cap_method, neighbor, distance, predicted_slowdown_pct,
+    predicted_power_ratio, predicted_saving_pct, reason,
+    CASE WHEN simulated THEN 'simulated' ELSE 'measured' END AS basis
+FROM run;
+
+CREATE VIEW energy_by_user AS
+SELECT
+    user, basis,
+    count(*) AS jobs,
+    count(cap_mhz) AS capped_jobs,
+    sum(energy_j) / 3.6e6 AS energy_kwh,
+    total(estimated_saving_j) / 3.6e6 AS estimated_saving_kwh
+FROM jobs GROUP BY user, basis;
+
+CREATE VIEW energy_by_account AS
+SELECT
+    account, basis,
+    count(*) AS jobs,
+    count(cap_mhz) AS capped_jobs,
+    sum(energy_j) / 3.6e6 AS energy_kwh,
+    total(estimated_saving_j) / 3.6e6 AS estimated_saving_kwh
+FROM jobs GROUP BY account, basis;

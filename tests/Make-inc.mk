@@ -1,0 +1,27 @@
+if HAVE_CMOCKA
+check_PROGRAMS += unit-tests
+endif
+# Each subject's Make-inc.mk adds its own tests.
+unit_tests_SOURCES += \
+	tests/support/amd_table.c \
+	tests/support/amd_table.h \
+	tests/unit/main.c \
+	tests/unit/unit.h
+unit_tests_LDADD = $(CORE_LIBS) $(LAPACKE_LIBS) $(CMOCKA_LIBS)
+
+if HAVE_FUSE
+check_PROGRAMS += emulated-amdgpu
+endif
+emulated_amdgpu_SOURCES = \
+	tests/support/amd_table.c \
+	tests/support/emulated_amdgpu.c
+emulated_amdgpu_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
+emulated_amdgpu_LDADD = libcore.a $(FUSE_LIBS)
+
+.PHONY: test-programs
+test-programs: all $(check_PROGRAMS) $(check_LTLIBRARIES)
+
+# The suites that need no root, GPU or Slurm.
+CHECK_SUITES = unit cli
+check-local: test-programs
+	MINOS_BUILD=$(abs_builddir) $(srcdir)/tests/run $(CHECK_SUITES)

@@ -1,0 +1,140 @@
+#include "tests/unit/unit.h"
+
+#include "job/slurm_options.h"
+#include "job/submission.h"
+#include "util/text.h"
+
+static struct patterns site;
+
+#define DESCRIBE(launch, ...) \
+	describe(launch, (const char *[]){ "tool", __VA_ARGS__, NULL })
+#define SBATCH(...) DESCRIBE(LAUNCH_BATCH, __VA_ARGS__)
+#define SRUN(...) DESCRIBE(LAUNCH_SRUN, __VA_ARGS__)
+#define SCRIPT(lines) SBATCH(unit_file("job.sh", lines).text)
+
+static struct request describe(enum launch launch, const char *const *argv)
+{
+	struct request request = REQUEST_NONE;
+
+	submission_describe(argv, launch, &site, &request);
+	return request;
+}
+
+static bool same(struct request a, struct request b)
+{
+	assert_true(a.fingerprint[0] && b.fingerprint[0]);
+	return strcmp(a.fingerprint, b.fingerprint) == 0;
+}
+
+TEST(slurms_options_are_no_part_of_a_workload)
+{
+	struct path script = unit_file("a.sh", "#!/bin/sh\n./train \"$@\"\n");
+	struct request plain = SBATCH(script.text, "-n", "3");
+
+	assert_true(same(plain, SBATCH("-J", "x", "-vN2", "--wait", "--part",
+				       "gpu", "--exclusive", "--minos=off",
+				       script.text, "-n", "3")));
+	assert_false(same(plain, SBATCH(script.text, "-n", "4")));
+	assert_false(same(plain, SBATCH("--container-image", "a", script.text,
+					"-n", "3")));
+	assert_true(same(SRUN("-lu", "--wait", "5", "-K1", "./a", "x"),
+			 SRUN("--", "./a", "x")));
+	assert_false(same(SRUN("--plugin-flag", "./a", "x"),
+			  SRUN("--plugin-flag", "./b", "x")));
+	assert_false(same(SRUN("./a", "b c"), SRUN("./a", "b", "c")));
+	assert_true(same(SBATCH("--wrap", "./a 1"),
+			 SBATCH("-J", "other", "--wrap=./a 1")));
+	assert_false(same(SBATCH("-J", "x", "--wrap", "./a"),
+			  SBATCH("-J", "x", "--wrap", "./b")));
+}
+
+TEST(comments_and_directives_are_no_part_of_a_workload)
+{
+	assert_true(same(SCRIPT("#!/bin/sh\n#SBATCH -o 1.out\n./a\n"),
+			 SCRIPT("#!/bin/sh\r\n\n# why\n  ./a")));
+	assert_false(same(SCRIPT("#!/bin/sh\n./a --batch 32\n"),
+			  SCRIPT("#!/bin/sh\n./a --batch 64\n")));
+}
+
+static struct request nextflow(const char *task_dir, const char *task)
+{
+	unit_file(path_of("work/%s/.command.sh", task_dir).text, task);
+	return SBATCH(unit_file(path_of("work/%s/.command.run", task_dir).text,
+				path_of("#!/bin/bash\nbash /w/%s/.command.sh",
+					task_dir)
+					.text)
+			      .text);
+}
+
+TEST(nextflow_tasks_recur_and_stay_apart)
+{
+	struct request first =
+		nextflow("3f/0123456789abcdef0123456789abcd", "align reads.fq");
+
+	assert_true(same(first, nextflow("a1/fedcba9876543210fedcba98765432",
+					 "align reads.fq")));
+	assert_false(same(first, nextflow("b2/fedcba9876543210fedcba98765432",
+					  "fold seq.fa")));
+}
+
+#define SNAKEMAKE(rule, tmp, id) \
+	SCRIPT("#!/bin/sh\n# properties = {\"jobid\": " id "}\n" \
+	       "python -m snakemake --allowed-rules " rule \
+	       " --wait-for-files /p/.snakemake/tmp." tmp " --attempt " id \
+	       " && touch /p/.snakemake/tmp." tmp "/" id ".jobfinished\n")
+#define SUBMITIT(name, folder) \
+	SCRIPT("#!/bin/bash\n#SBATCH --job-name=" name \
+	       "\n#SBATCH --output=/o/" folder "/%j.out\n" \
+	       "srun python -u -m submitit.core._submit /o/" folder \
+	       "/.submitit/%j\n")
+
+TEST(snakemake_and_submitit_jobs_recur_and_stay_apart)
+{
+	assert_true(same(SNAKEMAKE("train", "k3x_9qzp", "1"),
+			 SNAKEMAKE("train", "0aa81bwe", "27")));
+	assert_false(same(SNAKEMAKE("train", "k3x_9qzp", "1"),
+			  SNAKEMAKE("plot", "k3x_9qzp", "1")));
+	assert_true(same(SUBMITIT("fit", "2025-03-01/09-15-02"),
+			 SUBMITIT("fit", "2026-11-30/23-59-59")));
+	assert_true(
+		same(SUBMITIT("fit", "0f8fad5b-d9cb-469f-a165-70867728950e"),
+		     SUBMITIT("fit", "7c9e6679742540de944be07fc1f90ae7")));
+	assert_false(same(SUBMITIT("fit", "logs"), SUBMITIT("score", "logs")));
+}
+
+TEST(a_site_can_ignore_more)
+{
+	assert_false(same(SRUN("./a", "--seed=1"), SRUN("./a", "--seed=22")));
+	TEXT_COPY(site.items[0], "--seed=[0-9]*");
+	TEXT_COPY(site.items[1], "z*");
+	site.count = 2;
+	assert_true(same(SRUN("./a", "--seed=1"), SRUN("./a", "--seed=22")));
+	site.count = 0;
+}
+
+TEST(what_cannot_be_seen_has_no_fingerprint)
+{
+	assert_string_equal(SBATCH("/absent.sh").fingerprint, "");
+	assert_string_equal(SRUN("--pty", "bash").fingerprint, "");
+	assert_string_equal(DESCRIBE(LAUNCH_INTERACTIVE, "-N1").fingerprint,
+			    "");
+	assert_true(SRUN("./a", ":", "./b").heterogeneous);
+	assert_true(SCRIPT("#!/bin/sh\n#SBATCH -N1\n#SBATCH hetjob\n./a")
+			    .heterogeneous);
+}
+
+TEST(limits_come_from_the_command_line_before_the_script)
+{
+	struct path script =
+		unit_file("b.sh", "#!/bin/sh\n#SBATCH -t 90 --array=0-99:2 # "
+				  "-t 1\n./a\n#SBATCH --gpu-freq=low\n");
+
+	assert_int_equal(SBATCH(script.text).time_limit_s, 5400);
+	assert_int_equal(SBATCH(script.text).array_size, 50);
+	assert_false(SBATCH(script.text).gpu_freq);
+	assert_int_equal(SBATCH("--time=1-2", script.text).time_limit_s, 93600);
+	assert_int_equal(slurm_time_s("1:30"), 90);
+	assert_int_equal(slurm_time_s("1:30:00"), 5400);
+	assert_int_equal(slurm_time_s("UNLIMITED"), 0);
+	assert_int_equal(slurm_array_size("1,3,10-19%4"), 4);
+}

@@ -14,6 +14,9 @@ COMMON_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes \
 AM_CFLAGS = $(COMMON_CFLAGS) $(SANITIZER_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed,--gc-sections,-z,relro,-z,now
 
+ARFLAGS = cr
+AR_FLAGS = cr
+
 bin_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
@@ -35,15 +38,22 @@ minos_SOURCES =
 minos_LDADD = $(CORE_LIBS) $(LAPACKE_LIBS)
 
 include cli/Make-inc.mk
+include contrib/Make-inc.mk
+include docs/Make-inc.mk
 include epilog/Make-inc.mk
 include etc/Make-inc.mk
+include libcore/classes/Make-inc.mk
+include libcore/cluster/Make-inc.mk
 include libcore/config/Make-inc.mk
 include libcore/formats/Make-inc.mk
 include libcore/gpu/Make-inc.mk
+include libcore/guard/Make-inc.mk
 include libcore/job/Make-inc.mk
+include libcore/model/Make-inc.mk
 include libcore/node/Make-inc.mk
 include libcore/policy/Make-inc.mk
 include libcore/profile/Make-inc.mk
+include libcore/report/Make-inc.mk
 include libcore/store/Make-inc.mk
 include libcore/util/Make-inc.mk
 include prolog/Make-inc.mk

@@ -7,7 +7,11 @@ spank_minos_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \
 spank_minos_la_LIBADD = $(INIH_LIBS)
 spank_minos_la_SOURCES = \
 	libcore/config/config.c \
+	libcore/config/cluster.c \
+	libcore/config/gpu.c \
+	libcore/config/host.c \
 	libcore/config/settings.c \
+	libcore/config/simulated.c \
 	libcore/job/fingerprint.c \
 	libcore/job/request.c \
 	libcore/job/slurm_options.c \

@@ -1,5 +1,5 @@
 # In order. A migration that has been released never changes.
-MIGRATIONS = $(srcdir)/sql/migrations/0001-initial.sql
+MIGRATIONS = $(sort $(wildcard $(srcdir)/sql/migrations/*.sql))
 
 schema.c: $(srcdir)/sql/embed $(srcdir)/sql/views.sql $(MIGRATIONS)
 	$(AM_V_GEN)$(SHELL) $(srcdir)/sql/embed $(srcdir)/sql/views.sql \

@@ -70,6 +70,12 @@ SELECT
     CASE WHEN r.simulated THEN 'simulated' ELSE 'measured' END AS basis
 FROM segment AS s JOIN run AS r ON r.id = s.run_id;
 
+CREATE VIEW job_moves AS
+SELECT
+    m.run_id, r.job_id, m.at_s, m.from_mhz, m.to_mhz, m.reason,
+    CASE WHEN r.simulated THEN 'simulated' ELSE 'measured' END AS basis
+FROM move AS m JOIN run AS r ON r.id = m.run_id;
+
 CREATE VIEW job_gpus AS
 SELECT
     n.run_id, r.job_id, n.node,
@@ -94,7 +100,9 @@ SELECT
     coalesce(r.runtime_s,
              (SELECT sum(duration_s) FROM segment WHERE run_id = r.id))
         AS runtime_s,
-    r.ending, r.disturbance, r.timed, r.energy_j,
+    r.ending, r.disturbance, r.timed, r.changed, r.energy_j,
+    r.host_energy_j, r.host_source,
+    r.guard_slowdown_pct AS estimated_slowdown_pct,
     100 * (r.runtime_s / r.baseline_runtime_s - 1) AS slowdown_pct,
     r.baseline_energy_j - r.energy_j AS estimated_saving_j,
     100 * (1 - r.energy_j / r.baseline_energy_j) AS estimated_saving_pct,
@@ -113,7 +121,8 @@ SELECT
     id AS run_id, job_id, policy, method, advisory, opted_in,
     slowdown_bound_pct, power_percentile, power_bound, top_mhz, chosen_mhz,
     cap_mhz, cap_method, neighbor, distance, predicted_slowdown_pct,
-    predicted_power_ratio, predicted_saving_pct, reason,
+    predicted_power_ratio, predicted_saving_pct, predicted_node_saving_pct,
+    verified, neighbors, reason,
     CASE WHEN simulated THEN 'simulated' ELSE 'measured' END AS basis
 FROM run;
 

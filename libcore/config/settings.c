@@ -4,13 +4,6 @@
 
 #include "util/text.h"
 
-const char *const gpu_backend_names[] = {
-	[GPU_BACKEND_AUTO] = "auto",
-	[GPU_BACKEND_AMD] = "amd",
-	[GPU_BACKEND_SIMULATED] = "simulated",
-	NULL,
-};
-
 static const char *const advisory_names[] = { "no", "yes", "all", NULL };
 
 static int add_pattern(const char *text, void *value, struct error *err)
@@ -81,15 +74,6 @@ static const struct field store_fields[] = {
 	FIELD_END,
 };
 
-static const struct field gpu_fields[] = {
-	FIELD_ENUM(struct gpu_settings, backend, gpu_backend_names),
-	FIELD_RANGE(struct gpu_settings, tdp_w, 0, 10000),
-	FIELD_LIST(struct gpu_settings, map),
-	FIELD(struct gpu_settings, rocm_smi_library),
-	FIELD_PATH(struct gpu_settings, sysfs_dir),
-	FIELD_END,
-};
-
 static const struct field sampler_fields[] = {
 	FIELD_RANGE(struct sampler_settings, period_ms, 0.1, 10000),
 	FIELD_RANGE(struct sampler_settings, max_duty_pct, 0.1, 100),
@@ -101,25 +85,16 @@ static const struct field sampler_fields[] = {
 	FIELD_END,
 };
 
-static const struct field simulated_fields[] = {
-	FIELD_PATH(struct simulated_settings, dir),
-	FIELD_RANGE(struct simulated_settings, count, 1, 64),
-	FIELD(struct simulated_settings, model),
-	FIELD_RANGE(struct simulated_settings, tdp_w, 1, 10000),
-	FIELD_RANGE(struct simulated_settings, idle_w, 1, 10000),
-	FIELD_RANGE(struct simulated_settings, min_mhz, 1, CLOCK_MAX_MHZ),
-	FIELD_RANGE(struct simulated_settings, top_mhz, 1, CLOCK_MAX_MHZ),
-	FIELD_END,
-};
-
 const struct field config_sections[] = {
 	FIELD_STRUCT(struct config, policy, policy_fields),
 	FIELD_STRUCT(struct config, identity, identity_fields),
 	FIELD_STRUCT(struct config, node, node_fields),
 	FIELD_STRUCT(struct config, store, store_fields),
-	FIELD_STRUCT(struct config, gpu, gpu_fields),
+	FIELD_STRUCT(struct config, gpu, gpu_settings_fields),
+	FIELD_STRUCT(struct config, cluster, cluster_settings_fields),
+	FIELD_STRUCT(struct config, host, host_settings_fields),
 	FIELD_STRUCT(struct config, sampler, sampler_fields),
-	FIELD_STRUCT(struct config, simulated, simulated_fields),
+	FIELD_STRUCT(struct config, simulated, simulated_settings_fields),
 	FIELD_END,
 };
 
@@ -143,9 +118,9 @@ void config_set_defaults(struct config *config)
 	config->store = (struct store_settings){
 		.path = MINOS_STATE_DIR "/minos.db",
 	};
-	config->gpu = (struct gpu_settings){
-		.sysfs_dir = "/sys",
-	};
+	config->cluster = cluster_defaults;
+	config->host = host_defaults;
+	config->gpu = gpu_defaults;
 	config->sampler = (struct sampler_settings){
 		.period_ms = 1,
 		.max_duty_pct = 25,
@@ -153,13 +128,5 @@ void config_set_defaults(struct config *config)
 		.checkpoint_s = 60,
 		.trace_limit_mib = 256,
 	};
-	config->simulated = (struct simulated_settings){
-		.dir = MINOS_STATE_DIR "/simulated",
-		.count = 4,
-		.model = "Simulated MI300X",
-		.tdp_w = 750,
-		.idle_w = 170,
-		.min_mhz = 500,
-		.top_mhz = 2100,
-	};
+	config->simulated = simulated_defaults;
 }

@@ -2,13 +2,14 @@
 #ifndef MINOS_CONFIG_SETTINGS_H
 #define MINOS_CONFIG_SETTINGS_H
 
+#include "config/cluster.h"
+#include "config/gpu.h"
+#include "config/host.h"
+#include "config/simulated.h"
 #include "policy/goal.h"
 #include "policy/workload.h"
 #include "profile/profile.h"
 
-#define CONFIG_PATH_SIZE 256
-#define CONFIG_LIST_SIZE 2048
-#define CONFIG_NAME_SIZE 64
 #define CONFIG_MAX_RULES 32
 #define CONFIG_MAX_PATTERNS 16
 
@@ -72,22 +73,6 @@ struct store_settings {
 	char path[CONFIG_PATH_SIZE];
 };
 
-enum gpu_backend {
-	GPU_BACKEND_AUTO,
-	GPU_BACKEND_AMD,
-	GPU_BACKEND_SIMULATED,
-};
-
-extern const char *const gpu_backend_names[];
-
-struct gpu_settings {
-	enum gpu_backend backend;
-	double tdp_w; /* 0 asks the device */
-	char map[CONFIG_LIST_SIZE];
-	char rocm_smi_library[CONFIG_PATH_SIZE];
-	char sysfs_dir[CONFIG_PATH_SIZE];
-};
-
 struct sampler_settings {
 	double period_ms;
 	double max_duty_pct;
@@ -98,16 +83,6 @@ struct sampler_settings {
 	uint32_t trace_limit_mib;
 };
 
-struct simulated_settings {
-	char dir[CONFIG_PATH_SIZE];
-	uint32_t count;
-	char model[GPU_MODEL_SIZE];
-	double tdp_w;
-	double idle_w;
-	uint32_t min_mhz;
-	uint32_t top_mhz;
-};
-
 struct config {
 	char path[CONFIG_PATH_SIZE]; /* the file that was read, or "" */
 	struct policy_settings policy;
@@ -116,6 +91,8 @@ struct config {
 	struct identity_settings identity;
 	struct node_settings node;
 	struct store_settings store;
+	struct cluster_settings cluster;
+	struct host_settings host;
 	struct gpu_settings gpu;
 	struct sampler_settings sampler;
 	struct simulated_settings simulated;

@@ -17,6 +17,17 @@ const char *const ending_names[] = {
 	"timeout", "preempted", "requeued", "node_fail", NULL,
 };
 
+const char *const host_source_names[] = { "none", "measured", "model",
+					  "constant", NULL };
+
+static const struct field move_fields[] = {
+	FIELD_RANGE(struct move, at_s, 0, MAX_SUM),
+	FIELD(struct move, from_mhz),
+	FIELD(struct move, to_mhz),
+	FIELD(struct move, reason),
+	FIELD_END,
+};
+
 static const struct field run_fields[] = {
 	FIELD(struct run, id),
 	FIELD(struct run, boot_id),
@@ -27,6 +38,11 @@ static const struct field run_fields[] = {
 	FIELD_ENUM(struct run, ending, ending_names),
 	FIELD(struct run, sampled),
 	FIELD(struct run, suspended),
+	FIELD(struct run, partial),
+	FIELD(struct run, changed),
+	FIELD(struct run, guard_slowdown_pct),
+	FIELD_RANGE(struct run, host_energy_j, 0, MAX_SUM),
+	FIELD_ENUM(struct run, host_source, host_source_names),
 	FIELD(struct run, learnable),
 	FIELD(struct run, disturbance),
 	FIELD_END,
@@ -65,6 +81,7 @@ static const struct field segment_fields[] = {
 	FIELD_RANGE(struct segment, clock_mhz, 0, CLOCK_MAX_MHZ),
 	FIELD_RANGE(struct segment, duration_s, 0, MAX_SUM),
 	FIELD_RANGE(struct segment, energy_j, 0, MAX_SUM),
+	FIELD_RANGE(struct segment, progress, 0, MAX_SUM),
 	FIELD_END,
 };
 
@@ -115,6 +132,10 @@ json_t *record_to_json(const struct record *record)
 		rc |= json_array_append_new(segments, segment);
 	}
 	rc |= json_object_set_new(json, "segments", segments);
+	rc |= json_object_set_new(json, "moves",
+				  json_from_items(move_fields, record->moves,
+						  record->move_count,
+						  sizeof(*record->moves)));
 	if (rc == 0)
 		return json;
 	json_decref(json);
@@ -130,6 +151,10 @@ static int read_lists(const json_t *json, struct record *record,
 			  record->gpus, sizeof(*record->gpus), GPU_MAX,
 			  &record->gpu_count, err) < 0)
 		return fail_wrap(err, "gpus");
+	if (json_to_items(json_object_get(json, "moves"), move_fields,
+			  record->moves, sizeof(*record->moves),
+			  RECORD_MAX_MOVES, &record->move_count, err) < 0)
+		return fail_wrap(err, "moves");
 	if (json_to_items(segments, segment_fields, record->segments,
 			  sizeof(*record->segments), RECORD_MAX_SEGMENTS,
 			  &record->segment_count, err) < 0)

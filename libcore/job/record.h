@@ -12,6 +12,7 @@
 
 #define RECORD_ID_SIZE 33
 #define RECORD_MAX_SEGMENTS 24
+#define RECORD_MAX_MOVES 48
 
 enum ending {
 	ENDING_UNKNOWN,
@@ -32,8 +33,26 @@ struct segment {
 	uint32_t clock_mhz;
 	double duration_s;
 	double energy_j; /* of all the job's GPUs here, idle time included */
+	double progress; /* by the job's own counter; 0 if it keeps none */
 	struct profile profile;
 };
+
+/* A change of cap during the run. The guard's brief probes are not moves. */
+struct move {
+	double at_s;
+	uint32_t from_mhz;
+	uint32_t to_mhz;
+	char reason[160];
+};
+
+enum host_source {
+	HOST_SOURCE_NONE,
+	HOST_SOURCE_MEASURED,
+	HOST_SOURCE_MODEL,
+	HOST_SOURCE_CONSTANT,
+};
+
+extern const char *const host_source_names[];
 
 struct gpu_account {
 	struct gpu_id id;
@@ -68,6 +87,12 @@ struct run {
 	enum ending ending;
 	bool sampled;	/* the sampler saw the run to its end */
 	bool suspended; /* so its run time says nothing of the clock */
+	bool partial;	/* sent while it runs; the final one has the same id */
+	bool changed;	/* its profile left the workload's recorded one */
+	double guard_slowdown_pct; /* estimated by the guard; NAN if it could
+				      not */
+	double host_energy_j;	   /* the job's share, without its GPUs */
+	enum host_source host_source;
 	bool learnable; /* long enough to be learnt from */
 	/* Why the samples are no evidence of the workload at the clock, or "".
 	 */
@@ -82,6 +107,8 @@ struct record {
 	struct decision decision;
 	struct gpu_account gpus[GPU_MAX];
 	size_t gpu_count;
+	struct move moves[RECORD_MAX_MOVES];
+	size_t move_count;
 	struct segment segments[RECORD_MAX_SEGMENTS];
 	size_t segment_count;
 };

@@ -1,5 +1,6 @@
 #include "node/decide.h"
 
+#include "cluster/source.h"
 #include "node/state.h"
 #include "store/workloads.h"
 #include "util/child.h"
@@ -17,13 +18,11 @@ struct lookup {
 static int decide_from_store(void *data, struct error *err)
 {
 	struct lookup *lookup = data;
-	const char *path = lookup->config->store.path;
 	struct knowledge knowledge;
-	struct store *store;
+	struct store *store = cluster_open_source(lookup->config, err);
 	int rc;
 
-	if (dir_make_trusted(path_parent(path).text, 0755, err) < 0 ||
-	    !(store = store_open(path, STORE_READ, err)))
+	if (!store)
 		return -1;
 	rc = store_recall_job(store, lookup->record, &knowledge, err);
 	store_close(store);

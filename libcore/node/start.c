@@ -52,6 +52,7 @@ static int open_run(struct run *run, struct error *err)
 	state_boot_id(run->boot_id);
 	run->started_at = clock_epoch_s();
 	run->runtime_s = NAN;
+	run->guard_slowdown_pct = NAN;
 	return 0;
 }
 

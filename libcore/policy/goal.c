@@ -46,6 +46,7 @@ const struct field goal_fields[] = {
 	FIELD_ENUM(struct goal, method, method_names),
 	FIELD(struct goal, slowdown_pct),
 	FIELD_STRUCT(struct goal, power, power_bound_fields),
+	FIELD(struct goal, host_power_w),
 	FIELD(struct goal, floor_mhz),
 	FIELD(struct goal, max_util_distance),
 	FIELD(struct goal, max_spike_distance),

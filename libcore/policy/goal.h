@@ -38,6 +38,7 @@ struct goal {
 	enum method method;
 	double slowdown_pct;
 	struct power_bound power;
+	double host_power_w;	   /* for each GPU, while the job runs */
 	uint32_t floor_mhz;	   /* 0 for none */
 	double max_util_distance;  /* 0 for no limit */
 	double max_spike_distance; /* 0 for no limit */

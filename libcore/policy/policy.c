@@ -15,6 +15,9 @@ const struct field decision_fields[] = {
 	FIELD(struct decision, power_ratio),
 	FIELD(struct decision, power_w),
 	FIELD(struct decision, saving_pct),
+	FIELD(struct decision, node_saving_pct),
+	FIELD(struct decision, verified),
+	FIELD(struct decision, neighbors),
 	FIELD(struct decision, reason),
 	FIELD_END,
 };
@@ -31,6 +34,7 @@ void decision_set(struct decision *decision, uint32_t clock_mhz,
 		.power_ratio = NAN,
 		.power_w = NAN,
 		.saving_pct = NAN,
+		.node_saving_pct = NAN,
 	};
 	va_start(args, format);
 	vsnprintf(decision->reason, sizeof(decision->reason), format, args);

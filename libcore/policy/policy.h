@@ -19,6 +19,9 @@ struct question {
 	double bin_width; /* of spike vectors */
 	/* Use nothing of the target's own curve, nor of its app's workloads. */
 	bool hold_out;
+	double time_limit_s; /* 0 if unknown */
+	/* Try no unproven clock: other tasks of the array are doing that. */
+	bool conservative;
 };
 
 /* What cannot be predicted is NAN. */
@@ -30,6 +33,10 @@ struct decision {
 	double power_ratio; /* the goal's percentile */
 	double power_w;
 	double saving_pct;
+	double node_saving_pct; /* with the host's energy */
+	bool verified;		/* by the workload's own runs */
+	/* All that were consulted, with their distances. */
+	char neighbors[REASON_SIZE];
 	/* For the job's owner, so it names other workloads only by .name. */
 	char reason[REASON_SIZE];
 };

@@ -39,8 +39,12 @@ static const char update_from_lead[] =
 	" predicted_slowdown_pct = ?, predicted_power_ratio = ?,"
 	" predicted_saving_pct = ?, reason = ?, suspended = ?, learnable = ?,"
 	" ending = CASE WHEN ending = 'unknown'"
-	" OR ?14 NOT IN ('unknown', 'completed') THEN ?14 ELSE ending END"
-	" WHERE id = ?15";
+	" OR ?14 NOT IN ('unknown', 'completed') THEN ?14 ELSE ending END,"
+	" predicted_node_saving_pct = ?, verified = ?, neighbors = ?,"
+	" guard_slowdown_pct = ? WHERE id = ?";
+
+static const char insert_move[] = "INSERT INTO move (run_id, at_s, from_mhz, "
+				  "to_mhz, reason) VALUES (?, ?, ?, ?, ?)";
 
 static const char label_workload[] =
 	"UPDATE workload SET label = ? WHERE label IS NULL"
@@ -55,7 +59,9 @@ static const char update_from_node[] =
 	" AND ?5 NOT IN ('unknown', 'completed') THEN ?5 ELSE ending END,"
 	" disturbance = coalesce(disturbance, ?6, CASE"
 	" WHEN gpu_model != ?7 THEN 'its nodes have different GPU models'"
-	" WHEN cap_mhz IS NOT ?8 THEN 'its nodes had different caps' END)"
+	" WHEN cap_mhz IS NOT ?8 THEN 'its nodes had different caps' END),"
+	" changed = changed OR ?10, host_source = coalesce(host_source, ?11),"
+	" host_energy_j = coalesce(host_energy_j + ?12, host_energy_j, ?12)"
 	" WHERE id = ?9 RETURNING nodes_seen = node_count";
 
 static const char insert_node[] = "INSERT INTO run_node (run_id, node, "
@@ -65,12 +71,13 @@ static const char select_segment[] =
 	"SELECT profile FROM segment WHERE run_id = ? AND clock_mhz = ?";
 
 static const char upsert_segment[] =
-	"INSERT INTO segment (run_id, clock_mhz, duration_s, gpu_s, "
-	"energy_j, " PROFILE_COLUMNS
-	") VALUES (?, ?, ?, ?, ?, " PROFILE_PARAMETERS ")"
+	"INSERT INTO segment (run_id, clock_mhz, duration_s, gpu_s, energy_j,"
+	" progress, " PROFILE_COLUMNS ")"
+	" VALUES (?, ?, ?, ?, ?, ?, " PROFILE_PARAMETERS ")"
 	" ON CONFLICT DO UPDATE SET"
 	" duration_s = max(duration_s, excluded.duration_s),"
 	" gpu_s = gpu_s + excluded.gpu_s,"
+	" progress = max(progress, excluded.progress),"
 	" energy_j = energy_j + excluded.energy_j, " PROFILE_EXCLUDED;
 
 static int create_run(struct store *store, const struct record *record,
@@ -137,6 +144,15 @@ static int add_lead(struct store *store, const struct record *record,
 	if (db_exec(store, label_workload,
 		    DB_VALUES(db_text(label), db_int(run_id)), err) < 0)
 		return -1;
+	for (const struct move *move = record->moves;
+	     move < record->moves + record->move_count; move++)
+		if (db_exec(store, insert_move,
+			    DB_VALUES(db_int(run_id), db_real(move->at_s),
+				      db_int(move->from_mhz),
+				      db_int(move->to_mhz),
+				      db_text(move->reason)),
+			    err) < 0)
+			return -1;
 	return db_exec(store, update_from_lead,
 		       DB_VALUES(db_text_or_null(job->name),
 				 db_int_or_null(job->array_id),
@@ -153,6 +169,10 @@ static int add_lead(struct store *store, const struct record *record,
 				 db_int(record->run.suspended),
 				 db_int(record->run.learnable),
 				 db_text(ending_names[record->run.ending]),
+				 db_real(decision->node_saving_pct),
+				 db_int(decision->verified),
+				 db_text_or_null(decision->neighbors),
+				 db_real(record->run.guard_slowdown_pct),
 				 db_int(run_id)),
 		       err);
 }
@@ -172,7 +192,8 @@ static int add_segment(struct store *store, const struct segment *segment,
 		DB_VALUES(db_int(run_id), db_int(segment->clock_mhz),
 			  db_real(segment->duration_s),
 			  db_real(segment->duration_s * (double)gpu_count),
-			  db_real(segment->energy_j), db_profile(&profile)),
+			  db_real(segment->energy_j),
+			  db_real(segment->progress), db_profile(&profile)),
 		err);
 }
 
@@ -224,7 +245,12 @@ static int add_node(struct store *store, const struct record *record,
 			  db_text(ending_names[run->ending]),
 			  db_text_or_null(run->disturbance),
 			  db_text(record->hardware.model),
-			  db_int_or_null(run->cap_mhz), db_int(run_id)),
+			  db_int_or_null(run->cap_mhz), db_int(run_id),
+			  db_int(run->changed),
+			  db_text(run->host_source
+					  ? host_source_names[run->host_source]
+					  : NULL),
+			  db_real(run->host_source ? run->host_energy_j : NAN)),
 		whole, err);
 }
 

@@ -98,6 +98,9 @@ CREATE TABLE run (
     predicted_slowdown_pct REAL,
     predicted_power_ratio REAL,
     predicted_saving_pct REAL,
+    predicted_node_saving_pct REAL,
+    verified INTEGER NOT NULL DEFAULT 0,
+    neighbors TEXT,
     reason TEXT,
 
     started_at REAL NOT NULL,
@@ -105,6 +108,10 @@ CREATE TABLE run (
     gpu_count INTEGER NOT NULL DEFAULT 0,
     idle_gpus INTEGER NOT NULL DEFAULT 0,
     energy_j REAL NOT NULL DEFAULT 0,
+    host_energy_j REAL,
+    host_source TEXT,
+    changed INTEGER NOT NULL DEFAULT 0,
+    guard_slowdown_pct REAL,
     runtime_s REAL,
     ending TEXT NOT NULL DEFAULT 'unknown',
     suspended INTEGER NOT NULL DEFAULT 0,
@@ -133,6 +140,7 @@ CREATE TABLE segment (
     duration_s REAL NOT NULL, -- the longest of the nodes'
     gpu_s REAL NOT NULL,
     energy_j REAL NOT NULL,
+    progress REAL NOT NULL, -- by the job's own counter, or 0
     profile TEXT NOT NULL, -- as in point
     sm_pct REAL,
     dram_pct REAL,
@@ -142,3 +150,12 @@ CREATE TABLE segment (
     peak REAL,
     PRIMARY KEY (run_id, clock_mhz)
 );
+
+CREATE TABLE move (
+    run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE,
+    at_s REAL NOT NULL,
+    from_mhz INTEGER NOT NULL,
+    to_mhz INTEGER NOT NULL,
+    reason TEXT NOT NULL
+);
+CREATE INDEX move_run ON move (run_id);

@@ -63,7 +63,8 @@ ended_as() {
 	touch again
 	scontrol requeue "$JOB"
 	await queue_is_empty --states=RUNNING,COMPLETING
-	scontrol update "JobId=$JOB" StartTime=now
+	# slurmd refuses a launch in the second in which it ended the last one.
+	scontrol update "JobId=$JOB" StartTime=now+3seconds
 	finish
 	holds "$(minos jobs --json)" 'map([.restart, .ending, .timed]) == [[0, "requeued", 0], [1, "completed", 1]]'
 }

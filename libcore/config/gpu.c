@@ -1,0 +1,21 @@
+#include "config/gpu.h"
+
+const char *const gpu_backend_names[] = {
+	[GPU_BACKEND_AUTO] = "auto",
+	[GPU_BACKEND_AMD] = "amd",
+	[GPU_BACKEND_SIMULATED] = "simulated",
+	NULL,
+};
+
+const struct field gpu_settings_fields[] = {
+	FIELD_ENUM(struct gpu_settings, backend, gpu_backend_names),
+	FIELD_RANGE(struct gpu_settings, tdp_w, 0, 10000),
+	FIELD_LIST(struct gpu_settings, map),
+	FIELD(struct gpu_settings, rocm_smi_library),
+	FIELD_PATH(struct gpu_settings, sysfs_dir),
+	FIELD_END,
+};
+
+const struct gpu_settings gpu_defaults = {
+	.sysfs_dir = "/sys",
+};

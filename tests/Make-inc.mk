@@ -19,9 +19,10 @@ emulated_amdgpu_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
 emulated_amdgpu_LDADD = libcore.a $(FUSE_LIBS)
 
 .PHONY: test-programs
-test-programs: all $(check_PROGRAMS) $(check_LTLIBRARIES)
+test-programs: $(BUILT_SOURCES) config.h
+	$(MAKE) $(AM_MAKEFLAGS) all-am $(check_PROGRAMS) $(check_LTLIBRARIES)
 
 # The suites that need no root, GPU or Slurm.
 CHECK_SUITES = unit cli
-check-local: test-programs
+check-local: $(check_PROGRAMS) $(check_LTLIBRARIES)
 	MINOS_BUILD=$(abs_builddir) $(srcdir)/tests/run $(CHECK_SUITES)

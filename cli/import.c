@@ -32,6 +32,7 @@ static int run(const struct invocation *call, struct error *err)
 	if (!import.model || import.tdp_w == 0)
 		return fail_usage(err, "--gpu and --tdp are needed");
 	if (sweep_table_read(call->operands[0], &table, err) == 0 &&
+	    sweep_table_measure(&table, import.tdp_w, err) == 0 &&
 	    (store = store_open(call->store_path, STORE_WRITE, err)))
 		rc = store_import(store, &table, &import, err);
 	store_close(store);

@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	libcore/formats/power_log.c \
+	libcore/formats/power_log.h \
 	libcore/formats/sweep_table.c \
 	libcore/formats/sweep_table.h \
 	libcore/formats/table.c \

@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/power_log.h"
 #include "formats/table.h"
 #include "util/array.h"
+#include "util/file.h"
 #include "util/text.h"
 
 enum number {
@@ -34,6 +36,8 @@ static const struct {
 struct columns {
 	int workload;
 	int app;
+	int trace;
+	struct path dir; /* that the paths in cells start from */
 	int numbers[NUMBER_COUNT];
 };
 
@@ -41,6 +45,7 @@ static int find_columns(const struct table *source, struct columns *columns,
 			struct error *err)
 {
 	columns->app = table_column(source, "app");
+	columns->trace = table_column(source, "trace");
 	columns->workload = table_require(source, "workload", err);
 	if (columns->workload < 0)
 		return -1;
@@ -57,6 +62,7 @@ static int read_row(const struct table *source, const struct columns *columns,
 		    struct sweep_row *row, struct error *err)
 {
 	const char *name = table_text(source, columns->workload);
+	const char *trace = table_text(source, columns->trace);
 	double values[NUMBER_COUNT];
 
 	for (size_t i = 0; i < NUMBER_COUNT; i++) {
@@ -85,13 +91,19 @@ static int read_row(const struct table *source, const struct columns *columns,
 	row->sm_pct = values[SM];
 	row->dram_pct = values[DRAM];
 	row->power_w = values[POWER];
+	if (*trace &&
+	    !(row->trace = strdup(
+		      *trace == '/' ? trace
+				    : path_of("%s/%s", columns->dir.text, trace)
+					      .text)))
+		return fail_memory(err);
 	return 0;
 }
 
-static int read_rows(struct table *source, struct sweep_table *table,
-		     struct error *err)
+static int read_rows(struct table *source, const char *path,
+		     struct sweep_table *table, struct error *err)
 {
-	struct columns columns;
+	struct columns columns = { .dir = path_parent(path) };
 	int more;
 
 	if (find_columns(source, &columns, err) < 0)
@@ -130,7 +142,7 @@ int sweep_table_read(const char *path, struct sweep_table *table,
 	*table = (struct sweep_table){ 0 };
 	if (!source)
 		return -1;
-	rc = read_rows(source, table, err);
+	rc = read_rows(source, path, table, err);
 	table_close(source);
 	if (rc < 0)
 		return -1;
@@ -141,8 +153,32 @@ int sweep_table_read(const char *path, struct sweep_table *table,
 	return 0;
 }
 
+int sweep_table_measure(struct sweep_table *table, double tdp_w,
+			struct error *err)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		struct sweep_row *row = &table->rows[i];
+		struct power_log log = { .tdp_w = tdp_w };
+
+		if (!row->trace)
+			continue;
+		if (power_log_read(row->trace, &log, err) < 0)
+			return -1;
+		if (!(row->profile = malloc(sizeof(*row->profile))))
+			return fail_memory(err);
+		*row->profile = log.profile;
+		if (isnan(row->power_w))
+			row->power_w = log.power_w;
+	}
+	return 0;
+}
+
 void sweep_table_clear(struct sweep_table *table)
 {
+	for (size_t i = 0; i < table->count; i++) {
+		free(table->rows[i].trace);
+		free(table->rows[i].profile);
+	}
 	free(table->rows);
 	*table = (struct sweep_table){ 0 };
 }

@@ -3,6 +3,7 @@
 #define MINOS_FORMATS_SWEEP_TABLE_H
 
 #include "policy/workload.h"
+#include "profile/profile.h"
 #include "util/error.h"
 
 /* Rows of one workload at one clock are repeats. What is absent is NAN. */
@@ -14,6 +15,8 @@ struct sweep_row {
 	double power_w;
 	double sm_pct;
 	double dram_pct;
+	char *trace;		 /* the path of a power log, or NULL */
+	struct profile *profile; /* of that log, once measured; or NULL */
 };
 
 struct sweep_table {
@@ -25,6 +28,11 @@ struct sweep_table {
 /* Clear TABLE afterwards, also on failure. */
 int sweep_table_read(const char *path, struct sweep_table *table,
 		     struct error *err);
+
+/* Reads the logs that the rows name, and fills in what the rows leave out. */
+int sweep_table_measure(struct sweep_table *table, double tdp_w,
+			struct error *err);
+
 void sweep_table_clear(struct sweep_table *table);
 
 /* How many rows, from FIRST on, belong to one workload. */

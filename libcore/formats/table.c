@@ -20,6 +20,7 @@ struct table {
 	FILE *file;
 	const char *path;
 	size_t line;
+	bool spaced; /* dcgmi aligns its columns with spaces */
 	struct row header;
 	struct row row;
 };
@@ -50,6 +51,18 @@ static const char *cut_cell(char **cursor)
 	return text_trim(start);
 }
 
+/* "# Entity" and "GPU 0" are one cell each. */
+static const char *cut_word(char **cursor)
+{
+	char *start = *cursor + strspn(*cursor, "# ");
+	char *end = start + (text_starts_with(start, "GPU ") ? 4 : 0);
+
+	end += strcspn(end, " ");
+	*cursor = *end ? end + 1 : NULL;
+	*end = '\0';
+	return start;
+}
+
 static int read_row(struct table *table, struct row *row, struct error *err)
 {
 	char *cursor;
@@ -69,11 +82,14 @@ static int read_row(struct table *table, struct row *row, struct error *err)
 				    MAX_LINE_BYTES - 2);
 		cursor = text_trim(row->line);
 	} while (!*cursor);
+	if (row == &table->header)
+		table->spaced = *cursor == '#' && !strchr(cursor, ',');
 	for (row->count = 0; cursor; row->count++) {
 		if (row->count == MAX_COLUMNS)
 			return fail(err, "%s:%zu: more than %d columns",
 				    table->path, table->line, MAX_COLUMNS);
-		row->cells[row->count] = cut_cell(&cursor);
+		row->cells[row->count] =
+			table->spaced ? cut_word(&cursor) : cut_cell(&cursor);
 	}
 	return 1;
 }

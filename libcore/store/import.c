@@ -21,7 +21,8 @@ static int add_row(struct store *store, int64_t workload_id,
 		   const struct sweep_row *row, struct error *err)
 {
 	struct point_key key = { workload_id, false, row->clock_mhz };
-	struct profile profile = { 0 };
+	struct profile profile =
+		row->profile ? *row->profile : (struct profile){ 0 };
 
 	if (!isnan(row->sm_pct) && !isnan(row->dram_pct)) {
 		profile.active_s = row->runtime_s;

@@ -1,0 +1,3 @@
+libcore_a_SOURCES += \
+	libcore/classes/kind.c \
+	libcore/classes/kind.h

@@ -1,0 +1,3 @@
+libcore_a_SOURCES += \
+	libcore/util/cell.c \
+	libcore/util/cell.h

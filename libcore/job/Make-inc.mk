@@ -14,6 +14,10 @@ libcore_a_SOURCES += \
 	libcore/job/submission.c \
 	libcore/job/submission.h \
 	libcore/job/terms.c \
+	libcore/job/timeline.c \
+	libcore/job/timeline.h \
+	libcore/store/timeline.c \
+	libcore/store/timeline.h \
 	libcore/job/terms.h
 
 unit_tests_SOURCES += \

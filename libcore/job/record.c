@@ -132,6 +132,11 @@ json_t *record_to_json(const struct record *record)
 		rc |= json_array_append_new(segments, segment);
 	}
 	rc |= json_object_set_new(json, "segments", segments);
+	rc |= json_object_set_new(
+		json, "timeline",
+		json_from_items(timeline_point_fields, record->timeline.points,
+				record->timeline.count,
+				sizeof(*record->timeline.points)));
 	rc |= json_object_set_new(json, "moves",
 				  json_from_items(move_fields, record->moves,
 						  record->move_count,
@@ -155,6 +160,11 @@ static int read_lists(const json_t *json, struct record *record,
 			  record->moves, sizeof(*record->moves),
 			  RECORD_MAX_MOVES, &record->move_count, err) < 0)
 		return fail_wrap(err, "moves");
+	if (json_to_items(json_object_get(json, "timeline"),
+			  timeline_point_fields, record->timeline.points,
+			  sizeof(*record->timeline.points), TIMELINE_POINTS,
+			  &record->timeline.count, err) < 0)
+		return fail_wrap(err, "timeline");
 	if (json_to_items(segments, segment_fields, record->segments,
 			  sizeof(*record->segments), RECORD_MAX_SEGMENTS,
 			  &record->segment_count, err) < 0)

@@ -7,11 +7,12 @@
 
 #include "gpu/identity.h"
 #include "job/terms.h"
+#include "job/timeline.h"
 #include "policy/policy.h"
 #include "util/json.h"
 
 #define RECORD_ID_SIZE 33
-#define RECORD_MAX_SEGMENTS 24
+#define RECORD_MAX_SEGMENTS 32
 #define RECORD_MAX_MOVES 48
 
 enum ending {
@@ -109,6 +110,7 @@ struct record {
 	size_t gpu_count;
 	struct move moves[RECORD_MAX_MOVES];
 	size_t move_count;
+	struct timeline timeline; /* kept on the first node only */
 	struct segment segments[RECORD_MAX_SEGMENTS];
 	size_t segment_count;
 };

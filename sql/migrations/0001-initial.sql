@@ -159,3 +159,13 @@ CREATE TABLE move (
     reason TEXT NOT NULL
 );
 CREATE INDEX move_run ON move (run_id);
+
+-- Power over time, for one GPU on average, on the run's first node.
+CREATE TABLE timeline (
+    run_id INTEGER NOT NULL REFERENCES run ON DELETE CASCADE,
+    at_s REAL NOT NULL,
+    duration_s REAL NOT NULL,
+    mean_w REAL NOT NULL,
+    peak_w REAL NOT NULL,
+    PRIMARY KEY (run_id, at_s)
+) WITHOUT ROWID;

@@ -1,71 +1,46 @@
 #include "node/outbox.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "node/state.h"
-#include "store/runs.h"
 #include "util/log.h"
-#include "util/text.h"
 
-int outbox_put(const struct config *config, const struct record *record,
-	       struct error *err)
+static int count_name(const char *name, void *count, struct error *err)
 {
-	return record_save(record,
-			   path_of("%s/outbox/%s.json", config->node.state_dir,
-				   record->run.id)
-				   .text,
-			   FILE_SURVIVES_POWER_LOSS, err);
-}
-
-struct delivery {
-	const struct config *config;
-	struct store *store;
-	struct record record;
-};
-
-static int deliver(const char *name, void *context, struct error *err)
-{
-	struct delivery *delivery = context;
-	const struct config *config = delivery->config;
-	struct path path =
-		path_of("%s/outbox/%s", config->node.state_dir, name);
-
-	if (!text_ends_with(name, ".json"))
-		return 0;
-	if (record_load(&delivery->record, path.text, err) < 0) {
-		/* Another epilog may have delivered it meanwhile. */
-		if (errno != EINVAL)
-			return errno == ENOENT ? 0 : -1;
-		log_error(0, "setting a record aside: %s", err->text);
-		rename(path.text, path_of("%s.bad", path.text).text);
-		return 0;
-	}
-	if (!delivery->store &&
-	    dir_make_trusted(path_parent(config->store.path).text, 0755, err) ==
-		    0)
-		delivery->store =
-			store_open(config->store.path, STORE_WRITE, err);
-	if (!delivery->store ||
-	    store_add_record(delivery->store, &delivery->record, err) < 0)
-		return -1;
-	unlink(path.text);
+	(void)name;
+	(void)err;
+	++*(size_t *)count;
 	return 0;
 }
 
-int outbox_deliver(const struct config *config, struct error *err)
+/*
+ * The two kinds have different names, so that a shipper, which removes the
+ * files that it has read, can never remove a final record unread.
+ */
+int outbox_put(const struct config *config, const struct record *record,
+	       struct error *err)
 {
-	struct delivery *delivery = calloc(1, sizeof(*delivery));
-	int rc;
+	const struct run *run = &record->run;
+	struct path dir = state_path(config, "outbox");
+	struct path partial = path_of("%s/%s.partial.json", dir.text, run->id);
+	struct path final = path_of("%s/%s.json", dir.text, run->id);
+	size_t waiting = 0;
 
-	if (!delivery)
-		return fail_memory(err);
-	delivery->config = config;
-	rc = dir_each(state_path(config, "outbox").text, deliver, delivery,
-		      err);
-	store_close(delivery->store);
-	free(delivery);
-	return rc;
+	if (dir_each(dir.text, count_name, &waiting, err) < 0)
+		return -1;
+	if (waiting >= config->cluster.outbox_records &&
+	    !file_exists(partial.text) && !file_exists(final.text)) {
+		if (!run->partial)
+			log_error(record->job.id,
+				  "its record is lost: %s is full, with %zu "
+				  "records",
+				  dir.text, waiting);
+		return 0;
+	}
+	if (record_save(record, run->partial ? partial.text : final.text,
+			FILE_SURVIVES_POWER_LOSS, err) < 0)
+		return -1;
+	if (!run->partial)
+		unlink(partial.text);
+	return 0;
 }

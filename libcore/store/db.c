@@ -1,12 +1,60 @@
 #include "store/db.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "profile/profile_json.h"
+#include "store/schema.h"
 #include "util/text.h"
 
-int db_fail(const struct store *store, struct error *err)
+#define BUSY_TIMEOUT_MS 5000
+
+static void digest(sqlite3_context *call, int count, sqlite3_value **values)
 {
+	const unsigned char *text = sqlite3_value_text(values[0]);
+	size_t size = (size_t)sqlite3_value_bytes(values[0]);
+	char result[32];
+
+	(void)count;
+	TEXT_FORMAT(result, "digest:%016" PRIx64,
+		    text_hash(TEXT_HASH_START, text, size));
+	sqlite3_result_text(call, result, -1, SQLITE_TRANSIENT);
+}
+
+struct store *db_connect(const char *path, const char *uri, struct error *err)
+{
+	struct store *store = calloc(1, sizeof(*store));
+
+	if (!store) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	store->path = path_of("%s", path);
+	if (sqlite3_open_v2(uri, &store->db,
+			    SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI,
+			    NULL) == SQLITE_OK &&
+	    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) == SQLITE_OK &&
+	    sqlite3_create_function(store->db, "digest", 1,
+				    SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+				    digest, NULL, NULL) == SQLITE_OK)
+		return store;
+	db_fail(store, err);
+	store_close(store);
+	return NULL;
+}
+
+int db_stamp(struct store *store, struct error *err)
+{
+	char sql[96];
+
+	TEXT_FORMAT(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+		    DB_APPLICATION_ID, schema_version);
+	return db_script(store, sql, err);
+}
+
+int db_fail(struct store *store, struct error *err)
+{
+	store->failure = sqlite3_errcode(store->db);
 	return fail(err, "store %s: %s", store->path.text,
 		    sqlite3_errmsg(store->db));
 }

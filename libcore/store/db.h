@@ -9,12 +9,14 @@
 #include "store/store.h"
 #include "util/json.h"
 
-#define DB_CACHED_STATEMENTS 128
+#define DB_APPLICATION_ID 0x4d494e4f /* "MINO" */
+#define DB_CACHED_STATEMENTS 256
 
 struct store {
 	sqlite3 *db;
 	struct path path;
-	int depth; /* of transactions */
+	int depth;   /* of transactions */
+	int failure; /* SQLite's code, as db_fail last saw it */
 	struct {
 		const char *sql;
 		sqlite3_stmt *statement;
@@ -89,6 +91,15 @@ static inline struct db_value db_profile(const struct profile *value)
 	"excluded.dram_pct, excluded.p90, excluded.p95, excluded.p99, " \
 	"excluded.peak)"
 
+/*
+ * Connects to URI, which messages call PATH. Its SQL has one more function:
+ * digest(TEXT), which stands for a workload's identity in a snapshot.
+ */
+struct store *db_connect(const char *path, const char *uri, struct error *err);
+
+/* Marks the database as a store with the current schema. */
+int db_stamp(struct store *store, struct error *err);
+
 typedef int db_visitor(sqlite3_stmt *row, void *context, struct error *err);
 
 /*
@@ -122,7 +133,7 @@ json_t *db_rows(struct store *store, const char *sql,
 int db_script(struct store *store, const char *sql, struct error *err);
 
 /* Describes SQLite's last error, and returns -1. */
-int db_fail(const struct store *store, struct error *err);
+int db_fail(struct store *store, struct error *err);
 
 /* NULL is NAN, "" and 0. Text passes through text_clean. */
 double db_column_real(sqlite3_stmt *row, int column);

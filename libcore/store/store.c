@@ -12,9 +12,6 @@
 #include "util/array.h"
 #include "util/text.h"
 
-#define APPLICATION_ID 0x4d494e4f /* "MINO" */
-#define BUSY_TIMEOUT_MS 5000
-
 /* Their locks are often faulty, and a faulty lock corrupts a database. */
 static const struct {
 	uint32_t magic;
@@ -61,7 +58,8 @@ static int read_version(struct store *store, int64_t *version,
 	if (db_integer(store,
 		       "SELECT (SELECT * FROM pragma_application_id) != ?1 AND "
 		       "EXISTS (SELECT 1 FROM sqlite_master)",
-		       DB_VALUES(db_int(APPLICATION_ID)), &foreign, err) < 0 ||
+		       DB_VALUES(db_int(DB_APPLICATION_ID)), &foreign,
+		       err) < 0 ||
 	    db_integer(store, "PRAGMA user_version", NULL, version, err) < 0)
 		return -1;
 	if (foreign || *version < 0)
@@ -95,7 +93,6 @@ static int drop_our_views(struct store *store, struct error *err)
 static int apply_migrations(struct store *store, struct error *err)
 {
 	int64_t version = 0;
-	char stamp[96];
 
 	/* Again, now under the lock: another process may have been first. */
 	if (read_version(store, &version, err) < 0 ||
@@ -104,12 +101,8 @@ static int apply_migrations(struct store *store, struct error *err)
 	for (; version < schema_version; version++)
 		if (db_script(store, schema_migrations[version], err) < 0)
 			return -1;
-	TEXT_FORMAT(stamp,
-		    "PRAGMA application_id = %d; PRAGMA user_version = %d",
-		    APPLICATION_ID, schema_version);
-	return db_script(store, schema_views, err) < 0
-		       ? -1
-		       : db_script(store, stamp, err);
+	return db_script(store, schema_views, err) < 0 ? -1
+						       : db_stamp(store, err);
 }
 
 static int prepare(struct store *store, enum store_access access,
@@ -117,11 +110,15 @@ static int prepare(struct store *store, enum store_access access,
 {
 	int64_t version = 0;
 
-	sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
 	if (read_version(store, &version, err) < 0)
 		return -1;
-	if (version == 0 && access == STORE_READ)
+	if (version == 0 && access != STORE_WRITE)
 		return fail(err, "the store %s is empty", store->path.text);
+	if (version < schema_version && access == STORE_IMMUTABLE)
+		return fail(err,
+			    "%s was published by an older Minos, and has not "
+			    "been renewed yet",
+			    store->path.text);
 	if (version < schema_version &&
 	    (store_begin(store, err) < 0 ||
 	     store_end(store, apply_migrations(store, err), err) < 0))
@@ -139,11 +136,26 @@ static int prepare(struct store *store, enum store_access access,
 		err);
 }
 
+/* SQLite takes three characters of a path for the syntax of a URI. */
+static struct path uri_of(const char *path, const char *query)
+{
+	struct path uri = path_of("file:%s", path[0] == '/' ? "//" : "./");
+
+	for (const char *at = path; *at; at++)
+		if (strchr("%?#", *at))
+			TEXT_APPEND(uri.text, "%%%02x", *at);
+		else
+			TEXT_APPEND(uri.text, "%c", *at);
+	TEXT_APPEND(uri.text, "%s", query);
+	return uri;
+}
+
 struct store *store_open(const char *path, enum store_access access,
 			 struct error *err)
 {
+	const char *query =
+		access == STORE_IMMUTABLE ? "?mode=ro&immutable=1" : "";
 	struct store *store;
-	int rc;
 
 	if (access == STORE_WRITE && create_file(path, err) < 0)
 		return NULL;
@@ -151,18 +163,8 @@ struct store *store_open(const char *path, enum store_access access,
 		error_set_errno(err, "cannot open the store %s", path);
 		return NULL;
 	}
-	store = calloc(1, sizeof(*store));
-	if (!store) {
-		error_set(err, "out of memory");
-		return NULL;
-	}
-	store->path = path_of("%s", path);
-	/* "./" keeps a name such as ":memory:" or "file:x" an ordinary file. */
-	rc = sqlite3_open_v2(
-		path_of("%s%s", path[0] == '/' ? "" : "./", path).text,
-		&store->db, SQLITE_OPEN_READWRITE, NULL);
-	if ((rc == SQLITE_OK ? prepare(store, access, err)
-			     : db_fail(store, err)) == 0)
+	store = db_connect(path, uri_of(path, query).text, err);
+	if (store && prepare(store, access, err) == 0)
 		return store;
 	store_close(store);
 	errno = EINVAL;

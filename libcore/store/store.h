@@ -8,7 +8,8 @@ struct store;
 
 enum store_access {
 	STORE_READ,
-	STORE_WRITE, /* creates it; refused on a network file system */
+	STORE_WRITE,	 /* creates it; refused on a network file system */
+	STORE_IMMUTABLE, /* a published file: no locks, and no migration */
 };
 
 /*

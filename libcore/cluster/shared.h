@@ -1,0 +1,67 @@
+/*
+ * What the store's host shares with nodes and users, under [cluster]
+ * shared_dir:
+ *
+ *   inbox/SHARD/BATCH  records on their way to the store (cluster/inbox.h)
+ *   rejected/          records that were set aside, each beside its reason
+ *   snapshots/         what prologs decide from (cluster/snapshot.h)
+ *   users/UID.db       a user's own jobs (cluster/user_files.h)
+ *   decisions/         what the nodes of one job have agreed on
+ *
+ * A single host has only rejected/ and users/, in the store's directory.
+ *
+ * Any access may hang, so none is made in a hook or with the store locked.
+ */
+#ifndef MINOS_CLUSTER_SHARED_H
+#define MINOS_CLUSTER_SHARED_H
+
+#include "cluster/account.h"
+#include "util/file.h"
+
+/* Parallel file systems lock a directory for each file that is made in it. */
+#define INBOX_SHARDS 16
+
+struct shared {
+	const struct config *config;
+	struct account owner; /* assume it for every access */
+};
+
+static inline bool cluster_is_configured(const struct config *config)
+{
+	return config->cluster.shared_dir[0];
+}
+
+/* These two touch no file. */
+int shared_init(struct shared *shared, const struct config *config,
+		struct error *err);
+struct path shared_path(const struct config *config, const char *name);
+
+/*
+ * Makes a cluster's directories, and refuses them if others could write there.
+ * shared_dir itself must exist: if it does not, its file system is away.
+ */
+int shared_prepare(const struct shared *shared, struct error *err);
+
+/* For the owner: fails unless NAME exists, and nobody else can change it. */
+int shared_check(const struct shared *shared, const char *name,
+		 struct error *err);
+
+/*
+ * Keeps SIZE bytes of a bad record as rejected/NAME, or if TEXT is NULL moves
+ * the file SOURCE there. Logs REASON, and writes it to rejected/NAME.why.
+ */
+struct rejection {
+	const char *name;
+	const char *reason;
+	const char *text;
+	size_t size;
+	const char *source;
+};
+int shared_set_aside(const struct shared *shared,
+		     const struct rejection *rejection, struct error *err);
+
+/* Removes old decisions and rejections, and what killed writers left. */
+int shared_expire(const struct shared *shared, uint64_t *removed,
+		  struct error *err);
+
+#endif

@@ -1,0 +1,98 @@
+#include "cluster/spool.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/text.h"
+
+/* Longer than any transfer may take. */
+#define ABANDONED_S 7200
+
+struct walk {
+	const char *dir;
+	bool descends;
+	spool_visitor *visit;
+	void *context;
+};
+
+static int visit_name(const char *name, void *context, struct error *err)
+{
+	const struct walk *walk = context;
+	struct path path = path_of("%s/%s", walk->dir, name);
+	struct walk below = { path.text, false, walk->visit, walk->context };
+	struct stat status;
+
+	if (lstat(path.text, &status) < 0)
+		return errno == ENOENT ? 0
+				       : fail_errno(err, "cannot examine %s",
+						    path.text);
+	if (!S_ISDIR(status.st_mode))
+		return walk->visit(path.text, &status, walk->context, err);
+	return walk->descends ? dir_each(path.text, visit_name, &below, err)
+			      : 0;
+}
+
+int spool_each(const char *dir, spool_visitor *visit, void *context,
+	       struct error *err)
+{
+	struct walk walk = { dir, true, visit, context };
+
+	return dir_each(dir, visit_name, &walk, err);
+}
+
+double spool_age_s(const struct stat *status)
+{
+	return fmax(0, clock_epoch_s() - (double)status->st_mtime);
+}
+
+static int add_to_backlog(const char *path, const struct stat *status,
+			  void *context, struct error *err)
+{
+	struct backlog *backlog = context;
+
+	(void)err;
+	if (text_ends_with(path, SPOOL_REASON_SUFFIX))
+		return 0;
+	backlog->files++;
+	backlog->bytes += (uint64_t)status->st_size;
+	backlog->oldest_s = fmax(backlog->oldest_s, spool_age_s(status));
+	return 0;
+}
+
+int spool_measure(const char *dir, struct backlog *backlog, struct error *err)
+{
+	*backlog = (struct backlog){ 0 };
+	return spool_each(dir, add_to_backlog, backlog, err);
+}
+
+uint64_t spool_expire(const char *dir, double age_s)
+{
+	DIR *entries = opendir(dir);
+	uint64_t removed = 0;
+
+	if (!entries)
+		return 0;
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		double limit_s = entry->d_name[0] == '.' ? ABANDONED_S : age_s;
+		struct stat status;
+
+		removed += isfinite(limit_s) &&
+			   fstatat(dirfd(entries), entry->d_name, &status,
+				   AT_SYMLINK_NOFOLLOW) == 0 &&
+			   !S_ISDIR(status.st_mode) &&
+			   spool_age_s(&status) >= limit_s &&
+			   unlinkat(dirfd(entries), entry->d_name, 0) == 0;
+	}
+	closedir(entries);
+	return removed;
+}
+
+uint64_t spool_tidy(const char *dir)
+{
+	return spool_expire(dir, INFINITY);
+}

@@ -1,0 +1,49 @@
+/* A linear model of a host's power, and its file. */
+#ifndef MINOS_MODEL_MODEL_H
+#define MINOS_MODEL_MODEL_H
+
+#include "config/host.h"
+#include "model/feature.h"
+#include "util/json.h"
+
+#define MODEL_MAX_TERMS 16
+#define NODE_TYPE_SIZE 256
+
+struct term {
+	char feature[FEATURE_NAME_SIZE];
+	double coefficient; /* watts for each of the feature's units */
+};
+
+struct model {
+	char node_type[NODE_TYPE_SIZE]; /* "" fits any */
+	char target[FEATURE_NAME_SIZE]; /* the column that it was fitted to */
+	double intercept_w;
+	double mean_w;	     /* over the training rows */
+	double mean_error_w; /* over the validation rows */
+	struct term terms[MODEL_MAX_TERMS];
+	size_t term_count;
+};
+
+/* VALUES has one for each term. Never negative; NAN if a value is. */
+double model_estimate(const struct model *model, const double *values);
+
+/* NULL if memory is short. */
+json_t *model_to_json(const struct model *model);
+
+int model_save(const struct model *model, const char *path, struct error *err);
+int model_load(struct model *model, const char *path, struct error *err);
+
+/*
+ * Loads the model for this node from PATH: a file, which must be for the node's
+ * type or for any, or a directory of NAME.json files, in which one for the
+ * node's type comes before one for any.
+ */
+int model_load_for_node(struct model *model, const char *path,
+			const struct host_settings *settings,
+			struct error *err);
+
+/* The configured type, or else the product, its CPU and how many it has. */
+void model_node_type(const struct host_settings *settings,
+		     char type[NODE_TYPE_SIZE]);
+
+#endif

@@ -8,6 +8,7 @@
 enum gpu_backend {
 	GPU_BACKEND_AUTO,
 	GPU_BACKEND_AMD,
+	GPU_BACKEND_NVIDIA,
 	GPU_BACKEND_SIMULATED,
 };
 
@@ -19,6 +20,10 @@ struct gpu_settings {
 	char map[CONFIG_LIST_SIZE];
 	char rocm_smi_library[CONFIG_PATH_SIZE];
 	char sysfs_dir[CONFIG_PATH_SIZE];
+	char nvml_library[CONFIG_PATH_SIZE];
+	/* The site's own lock on NVIDIA GPUs, which NVML cannot show; or 0. */
+	uint32_t locked_min_mhz;
+	uint32_t locked_max_mhz;
 };
 
 extern const struct field gpu_settings_fields[];

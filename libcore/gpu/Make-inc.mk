@@ -13,10 +13,29 @@ libcore_a_SOURCES += \
 	libcore/gpu/identity.h \
 	libcore/gpu/locate.c \
 	libcore/gpu/locate.h \
+	libcore/gpu/nvidia.c \
+	libcore/gpu/nvidia_lock.c \
+	libcore/gpu/nvidia_lock.h \
+	libcore/gpu/nvidia_sensors.c \
+	libcore/gpu/nvidia_sensors.h \
+	libcore/gpu/nvml.c \
+	libcore/gpu/nvml.h \
+	libcore/gpu/nvml_api.h \
 	libcore/gpu/rsmi.c \
 	libcore/gpu/rsmi.h \
-	libcore/gpu/simulated.c
+	libcore/gpu/simulated.c \
+	libcore/gpu/stamper.c \
+	libcore/gpu/stamper.h
+
+pkglibexec_PROGRAMS += minos-nvml
+minos_nvml_SOURCES = libcore/gpu/nvml_main.c
+minos_nvml_LDADD = libcore.a
 
 unit_tests_SOURCES += \
 	tests/unit/amd.c \
-	tests/unit/gres.c
+	tests/unit/gres.c \
+	tests/unit/stamper.c
+
+# The tests compile the stand-in for NVML themselves, where its header is.
+LINT_CPPFLAGS += -DSTATE_DIR='""' -isystem \
+	$${MINOS_TEST_CONDA:-$(abs_srcdir)/build-conda}/targets/*/include

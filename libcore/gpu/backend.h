@@ -22,9 +22,9 @@ struct gpu_ops {
 
 	/* The rest may be NULL. */
 	int (*prepare_reading)(struct gpu *gpu, struct error *err);
-	/* Narrows a grid of every whole MHz to the clocks that exist. */
-	int (*get_steps)(struct gpu *gpu, struct clock_grid *grid,
-			 struct error *err);
+	/* For a GPU with a list of clocks: fills GRID with those in RANGE. */
+	int (*get_steps)(struct gpu *gpu, const struct gpu_setting *range,
+			 struct clock_grid *grid, struct error *err);
 	/* A first attempt, on several GPUs; put_setting makes up what it
 	 * misses. */
 	const char *library_method;
@@ -34,6 +34,7 @@ struct gpu_ops {
 };
 
 extern const struct gpu_ops amd_ops;
+extern const struct gpu_ops nvidia_ops;
 extern const struct gpu_ops simulated_ops;
 
 #endif

@@ -6,6 +6,7 @@
 
 static const struct gpu_ops *const backends[] = {
 	[GPU_BACKEND_AMD] = &amd_ops,
+	[GPU_BACKEND_NVIDIA] = &nvidia_ops,
 	[GPU_BACKEND_SIMULATED] = &simulated_ops,
 };
 
@@ -101,6 +102,9 @@ int gpu_get_grid(struct gpu *gpu, struct clock_grid *grid, struct error *err)
 			    "GPU %s is in a special clock mode that something "
 			    "else has set",
 			    gpu->info.id.address);
+	if (gpu->ops->get_steps)
+		return blame(gpu, gpu->ops->get_steps(gpu, &setting, grid, err),
+			     err);
 	if (setting.min_mhz >= setting.max_mhz ||
 	    setting.max_mhz > CLOCK_MAX_MHZ)
 		return fail(
@@ -110,9 +114,7 @@ int gpu_get_grid(struct gpu *gpu, struct clock_grid *grid, struct error *err)
 	/* A range must be at least 1 MHz wide. */
 	*grid = (struct clock_grid){ .min_mhz = setting.min_mhz + 1,
 				     .top_mhz = setting.max_mhz };
-	return gpu->ops->get_steps
-		       ? blame(gpu, gpu->ops->get_steps(gpu, grid, err), err)
-		       : 0;
+	return 0;
 }
 
 struct gpu_setting gpu_setting_for(const struct clock_grid *grid,

@@ -1,6 +1,7 @@
 /*
  * One interface to every kind of GPU. Any call may block on firmware for ever,
- * so callers run under a deadline (util/child.h).
+ * so callers run under a deadline (util/child.h). A fork of a process that has
+ * used a GPU can rely only on gpu_open, gpu_get_setting and gpu_put_setting.
  */
 #ifndef MINOS_GPU_GPU_H
 #define MINOS_GPU_GPU_H
@@ -31,6 +32,8 @@ struct gpu_info {
 	/* The other GPU in its package, if they share a power sensor; or "". */
 	char sibling[GPU_ADDRESS_SIZE];
 	bool has_power_sensor;
+	/* Another's change to its setting shows only once the GPU is busy. */
+	bool hides_setting;
 };
 
 enum gpu_mode {

@@ -120,6 +120,7 @@ static int read_line(struct reader *reader, const struct line *line,
 		names_sharing(name) || names_sharing(value_of(line, "Gres"));
 	if (autodetect && (nodes || !reader->node_sets_autodetect)) {
 		gres->autodetect = strcasecmp(autodetect, "off") != 0;
+		TEXT_COPY(gres->detector, autodetect);
 		reader->node_sets_autodetect = nodes;
 	}
 	if (!name || strcasecmp(name, "gpu") != 0)

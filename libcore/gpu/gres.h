@@ -12,6 +12,7 @@ struct gres {
 	dev_t devices[GPU_MAX];
 	size_t count;
 	bool autodetect;    /* a vendor's library gives the order instead */
+	char detector[16];  /* AutoDetect's value then, such as "nvml" */
 	bool shared;	    /* the node offers shards or MPS */
 	bool sets_gpu_freq; /* GpuFreqDef makes every srun step reset the clock
 			     */

@@ -112,6 +112,30 @@ static int find_unit(const struct numbering *numbering, const char *text,
 	return 0;
 }
 
+static int list_detected(const struct config *config, const struct gres *gres,
+			 struct gpu_units *units, struct error *err)
+{
+	bool by_files = strcasecmp(gres->detector, "nvidia") == 0;
+	enum gpu_backend backend = GPU_BACKEND_AUTO;
+
+	if (by_files || strcasecmp(gres->detector, "nvml") == 0)
+		backend = GPU_BACKEND_NVIDIA;
+	else if (strcasecmp(gres->detector, "rsmi") == 0)
+		backend = GPU_BACKEND_AMD;
+	if (gpu_list(config, GPU_ORDER_AUTODETECT, units, err) < 0)
+		return -1;
+	if (units->items[0].id.backend != backend)
+		return fail(err, "AutoDetect=%s does not list the %s GPUs",
+			    gres->detector,
+			    gpu_backend_names[units->items[0].id.backend]);
+	/* Slurm does without NVML then, and may go by either order. */
+	for (size_t i = 1; by_files && i < units->count; i++)
+		if (units->items[i].devices[0] < units->items[i - 1].devices[0])
+			return fail(err, "the device files are not in NVML's "
+					 "order");
+	return 0;
+}
+
 int gpu_locate(const struct config *config, const struct gres *gres,
 	       const char *indexes, struct gpu_claim *claim, struct error *err)
 {
@@ -124,8 +148,7 @@ int gpu_locate(const struct config *config, const struct gres *gres,
 	if (gpu_list(config, GPU_ORDER_ADDRESS, &numbering.all, err) < 0)
 		return -1;
 	if (numbering.gres && gres->autodetect &&
-	    gpu_list(config, GPU_ORDER_AUTODETECT, &numbering.detected, err) <
-		    0)
+	    list_detected(config, gres, &numbering.detected, err) < 0)
 		return fail_wrap(
 			err,
 			"cannot tell AutoDetect's order (set map under [gpu])");

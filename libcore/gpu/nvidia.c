@@ -1,0 +1,230 @@
+/* NVIDIA GPUs, through NVML. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "gpu/backend.h"
+#include "gpu/nvidia_lock.h"
+#include "gpu/nvidia_sensors.h"
+#include "util/text.h"
+
+/* Of /dev/nvidiaN, in Linux's list of devices. */
+#define DEVICE_MAJOR 195
+#define NAME_SIZE 96
+
+#define MIG_IS_SHARED "MIG is on, so jobs share its clock and its power"
+
+struct nvidia_gpu {
+	struct gpu gpu;
+	struct nvidia_lock lock;
+	struct nvidia_sensors *sensors;
+	struct clock_grid grid; /* empty if the GPU lists no clocks */
+	struct error no_grid;
+	bool mig;
+};
+
+static int describe_unit(nvml_device device, struct gpu_unit *unit,
+			 struct error *err)
+{
+	unsigned minor_number;
+	nvml_pci pci;
+
+	if (nvml_check(nvml.pci(device, &pci), "get a GPU's address", err) <
+		    0 ||
+	    nvml_check(nvml.minor_number(device, &minor_number),
+		       "get a GPU's device file", err) < 0)
+		return -1;
+	*unit = (struct gpu_unit){
+		.id.backend = GPU_BACKEND_NVIDIA,
+		.devices = { makedev(DEVICE_MAJOR, minor_number) },
+	};
+	TEXT_FORMAT(unit->id.address, "%04x:%02x:%02x.0", pci.domain, pci.bus,
+		    pci.device);
+	return 0;
+}
+
+static int compare_units(const void *a, const void *b)
+{
+	return strcmp(((const struct gpu_unit *)a)->id.address,
+		      ((const struct gpu_unit *)b)->id.address);
+}
+
+static int nvidia_list(const struct config *config, enum gpu_order order,
+		       struct gpu_units *units, struct error *err)
+{
+	bool by_position = order == GPU_ORDER_AUTODETECT;
+	unsigned count;
+
+	units->count = 0;
+	if (nvml_start(config->gpu.nvml_library, err) < 0)
+		return errno == ENODEV &&
+				       config->gpu.backend == GPU_BACKEND_AUTO
+			       ? 0
+			       : -1;
+	if (nvml_check(nvml.count(&count), "count the GPUs", err) < 0)
+		return -1;
+	for (unsigned index = 0; index < count && index < GPU_MAX; index++) {
+		nvml_device device;
+
+		/* Skipping a lost GPU would shift the positions of the rest. */
+		if (nvml_check(nvml.by_index(index, &device), "reach a GPU",
+			       err) < 0 ||
+		    describe_unit(device, &units->items[units->count++], err) <
+			    0)
+			return -1;
+		if (by_position && nvml_uses_mig(device))
+			return fail(err, "MIG instances take up indexes");
+	}
+	if (!by_position)
+		qsort(units->items, units->count, sizeof(*units->items),
+		      compare_units);
+	return 0;
+}
+
+static double read_watts(unsigned (*get_mw)(nvml_device, unsigned *),
+			 nvml_device device)
+{
+	unsigned power_mw;
+
+	return get_mw(device, &power_mw) == NVML_OK ? power_mw / 1e3 : NAN;
+}
+
+static int describe(struct nvidia_gpu *nvidia, struct error *err)
+{
+	struct gpu_info *info = &nvidia->gpu.info;
+	nvml_device device = nvidia->lock.device;
+	char name[NAME_SIZE];
+
+	if (nvml_check(nvml.name(device, name, sizeof(name)), "get its name",
+		       err) < 0)
+		return -1;
+	TEXT_CLEAN(info->model, name);
+	if (nvml.driver(name, sizeof(name)) == NVML_OK)
+		TEXT_CLEAN(info->driver, name);
+	info->tdp_w = read_watts(nvml.default_limit_mw, device);
+	info->power_limit_w = read_watts(nvml.limit_mw, device);
+	nvidia->mig = nvml_uses_mig(device);
+	/* A GPU that cannot be capped can still be sampled. */
+	nvml_get_grid(device, &nvidia->grid, &nvidia->no_grid);
+	return 0;
+}
+
+/* A fork that has inherited NVML gets a GPU that can only be set. */
+static struct gpu *nvidia_open(const struct config *config, const char *address,
+			       struct error *err)
+{
+	struct nvidia_gpu *nvidia = calloc(1, sizeof(*nvidia));
+	struct gpu_info *info;
+
+	if (!nvidia) {
+		error_set(err, "out of memory");
+		return NULL;
+	}
+	info = &nvidia->gpu.info;
+	*info = (struct gpu_info){ .has_power_sensor = true,
+				   .hides_setting = true };
+	TEXT_COPY(info->id.address, address);
+	nvidia->lock.config = config;
+	nvidia->lock.address = info->id.address;
+	nvidia_lock_recall(&nvidia->lock);
+	if (nvml_is_inherited() ||
+	    (nvml_start(config->gpu.nvml_library, err) == 0 &&
+	     nvml_find(address, &nvidia->lock.device, err) == 0 &&
+	     describe(nvidia, err) == 0))
+		return &nvidia->gpu;
+	free(nvidia);
+	return NULL;
+}
+
+static void nvidia_close(struct gpu *gpu)
+{
+	if (!nvml_is_inherited())
+		nvidia_sensors_close(((struct nvidia_gpu *)gpu)->sensors);
+	free(gpu);
+}
+
+static int nvidia_prepare_reading(struct gpu *gpu, struct error *err)
+{
+	struct nvidia_gpu *nvidia = (struct nvidia_gpu *)gpu;
+
+	if (nvidia->mig)
+		return fail(err, MIG_IS_SHARED);
+	if (nvml_start(nvidia->lock.config->gpu.nvml_library, err) < 0)
+		return -1;
+	nvidia->sensors = nvidia_sensors_open(nvidia->lock.device, err);
+	return nvidia->sensors ? 0 : -1;
+}
+
+static int nvidia_read(struct gpu *gpu, struct reading *reading,
+		       struct error *err)
+{
+	return nvidia_sensors_read(((struct nvidia_gpu *)gpu)->sensors, reading,
+				   err);
+}
+
+/* The GPU may have been opened before a fork. */
+static struct nvidia_lock *lock_of(struct gpu *gpu)
+{
+	struct nvidia_lock *lock = &((struct nvidia_gpu *)gpu)->lock;
+
+	if (nvml_is_inherited())
+		lock->device = NULL;
+	return lock;
+}
+
+static int nvidia_get_setting(struct gpu *gpu, struct gpu_setting *setting,
+			      struct error *err)
+{
+	const struct clock_grid *grid = &((struct nvidia_gpu *)gpu)->grid;
+
+	if (nvidia_lock_get(lock_of(gpu), setting, err) < 0)
+		return -1;
+	if (setting->mode == GPU_MODE_AUTO)
+		*setting = (struct gpu_setting){ GPU_MODE_AUTO, grid->min_mhz,
+						 grid->top_mhz };
+	return 0;
+}
+
+static int nvidia_put_setting(struct gpu *gpu,
+			      const struct gpu_setting *setting,
+			      struct error *err)
+{
+	return nvidia_lock_put(lock_of(gpu), setting, err);
+}
+
+static int nvidia_get_steps(struct gpu *gpu, const struct gpu_setting *range,
+			    struct clock_grid *grid, struct error *err)
+{
+	const struct nvidia_gpu *nvidia = (struct nvidia_gpu *)gpu;
+	const struct clock_grid *all = &nvidia->grid;
+
+	if (nvidia->mig)
+		return fail(err, MIG_IS_SHARED);
+	if (!all->step_count)
+		return fail(err, "%s", nvidia->no_grid.text);
+	grid->step_count = 0;
+	for (size_t i = 0; i < all->step_count; i++)
+		if (all->steps_mhz[i] >= range->min_mhz &&
+		    all->steps_mhz[i] <= range->max_mhz)
+			grid->steps_mhz[grid->step_count++] = all->steps_mhz[i];
+	if (grid->step_count < 2)
+		return fail(err, "it has no choice of clocks from %u to %u MHz",
+			    range->min_mhz, range->max_mhz);
+	grid->min_mhz = grid->steps_mhz[0];
+	grid->top_mhz = grid->steps_mhz[grid->step_count - 1];
+	return 0;
+}
+
+const struct gpu_ops nvidia_ops = {
+	.method = "nvml",
+	.list = nvidia_list,
+	.open = nvidia_open,
+	.close = nvidia_close,
+	.read = nvidia_read,
+	.get_setting = nvidia_get_setting,
+	.put_setting = nvidia_put_setting,
+	.prepare_reading = nvidia_prepare_reading,
+	.get_steps = nvidia_get_steps,
+};

@@ -1,0 +1,41 @@
+/*
+ * Gives times to the steps of an energy counter that has no timestamp. A step
+ * is only known to fall between two polls, and dividing by the wrong time would
+ * invent spikes. So steps are gathered until that doubt is a small share of the
+ * interval: slow polling costs resolution, not truth.
+ */
+#ifndef MINOS_GPU_STAMPER_H
+#define MINOS_GPU_STAMPER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a device does not report is NAN. */
+struct sensor_poll {
+	uint64_t began_ns;
+	uint64_t ended_ns;
+	double energy_j;
+	double power_w;
+};
+
+/* Start from zeros. */
+struct stamper {
+	struct sensor_poll previous;
+	uint64_t stamped_ns; /* 0 before the first poll */
+	uint64_t doubt_ns;   /* of that stamp */
+
+	/* The two sources, each summed from the first poll on. */
+	double compared_s;
+	double counted_j;
+	double integrated_j;
+};
+
+/*
+ * Returns true if POLL ends an interval, with *ENERGY_J the counter at
+ * poll->ended_ns. That is NAN if the counter falls far short of the power
+ * figure, which should then be used instead.
+ */
+bool stamper_add(struct stamper *stamper, const struct sensor_poll *poll,
+		 double *energy_j);
+
+#endif

@@ -1,0 +1,70 @@
+# Real Slurm, over a stand-in for NVML.
+
+load ../support/cluster
+load ../support/nvidia
+
+setup_file() {
+	local minor
+	need_isolation
+	need_nvml_header
+	cluster_create
+	export NVIDIA=$CLUSTER/nvidia
+	nvidia_build "$CLUSTER/nvml.so"
+	for minor in 0 1 2 3; do
+		mknod "$CLUSTER/n1/dev/nvidia$minor" c 195 "$minor"
+	done
+	use_device_files
+	configure '[gpu]' 'backend = nvidia' "nvml_library = $CLUSTER/nvml.so"
+	write_job "$CLUSTER/prolog" "[ ! -e $CLUSTER/site-prolog ] || . $CLUSTER/site-prolog"
+	echo "Prolog=$CLUSTER/prolog" >>"$CLUSTER/etc/common.conf"
+	cluster_start
+}
+teardown_file() { cluster_stop; }
+
+use_device_files() {
+	echo "Name=gpu File=$CLUSTER/n1/dev/nvidia[0-3]" >"$CLUSTER/n1/gres.conf"
+}
+
+setup() {
+	cluster_enter
+	nvidia_install
+	use_device_files
+	rm -f "$CLUSTER/site-prolog"
+	write_job locks.sh ". $BATS_TEST_DIRNAME/../support/nvidia.bash" "nvidia_locks >locks"
+}
+
+teardown() {
+	cluster_leave && equal "$(nvidia_locks)" "0-0 0-0 0-0 0-0"
+}
+
+@test "an index means a device file, whose minor number is not NVML's index" {
+	run_job -w n1 --minos=1410 locks.sh
+	equal "$(<locks)" "0-0 0-0 345-1410 0-0"
+	holds "$(record)" '.devices[0].address == "0000:3b:00.0"'
+}
+
+@test "under AutoDetect=nvml, an index counts in NVML's order" {
+	echo AutoDetect=nvml >"$CLUSTER/n1/gres.conf"
+	run_job -w n1 --minos=1410 locks.sh
+	equal "$(<locks)" "345-1410 0-0 0-0 0-0"
+}
+
+@test "nothing is capped where AutoDetect's order is in doubt" {
+	nvidia_set 3 mig=1
+	echo AutoDetect=nvml >"$CLUSTER/n1/gres.conf"
+	run_job -w n1 --minos=1410 locks.sh
+	contains "$(job_output)" "MIG instances take up indexes"
+	nvidia_set 3 mig=0
+	echo AutoDetect=nvidia >"$CLUSTER/n1/gres.conf"
+	run_job -w n1 --minos=1410 locks.sh
+	contains "$(job_output)" "the device files are not in NVML's order"
+	equal "$(<locks)" "0-0 0-0 0-0 0-0"
+}
+
+@test "a site's prolog that resets the clock of an idle GPU does not cost the cap" {
+	nvidia_set 2 idle=1
+	echo "echo 0 >$NVIDIA/2/max_mhz" >"$CLUSTER/site-prolog"
+	run_job -w n1 --minos=1410 locks.sh
+	equal "$(<locks)" "0-0 0-0 345-1410 0-0"
+	holds "$(record)" '.disturbance == null'
+}

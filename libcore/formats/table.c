@@ -1,132 +1,214 @@
-#include "formats/table.h"
-
-#include <math.h>
-#include <stdio.h>
+/* Opening a table, and its columns. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/table_state.h"
 #include "util/text.h"
 
-#define MAX_LINE_BYTES 65536
-#define MAX_COLUMNS 1024
-
-struct row {
-	char line[MAX_LINE_BYTES];
-	const char *cells[MAX_COLUMNS];
-	int count;
-};
-
-struct table {
-	FILE *file;
-	const char *path;
-	size_t line;
-	bool spaced; /* dcgmi aligns its columns with spaces */
-	struct row header;
-	struct row row;
-};
+/* A profiled program may print this many lines before the table begins. */
+#define MAX_PREAMBLE_LINES 100000
 
 int table_blame(const struct table *table, struct error *err)
 {
-	return fail_wrap(err, "%s:%zu", table->path, table->line);
+	return fail_wrap(err, "%s:%zu", input_name(table->input), table->line);
 }
 
-/* Unquotes the cell at *CURSOR in place, and moves on; to NULL after the last.
- */
-static const char *cut_cell(char **cursor)
+static int set_header(struct table *table, const char *text, char delimiter,
+		      struct error *err)
 {
-	char *start = *cursor;
-	char *in = start;
-	char *out = start;
+	struct row *header = &table->header;
 
-	for (bool quoted = false; *in && (quoted || *in != ','); in++) {
-		if (*in != '"')
-			*out++ = *in;
-		else if (quoted && in[1] == '"')
-			*out++ = *in++;
-		else
-			quoted = !quoted;
+	free(table->header_text);
+	table->header_text = strndup(text, strcspn(text, "\n"));
+	table->delimiter = delimiter;
+	if (!table->header_text)
+		return fail_memory(err);
+	if (!row_split(header, table->header_text, delimiter))
+		return table_fail(table, err,
+				  "there are more columns than the limit of %d",
+				  ROW_MAX_CELLS);
+	return 0;
+}
+
+/* Returns 1 with the header taken from the input, 0 if none passes, or -1. */
+static int search_header(struct table *table, header_test *test,
+			 const void *context, struct error *err)
+{
+	struct text_line line;
+	int more = 0;
+
+	while (input_line_number(table->input) < MAX_PREAMBLE_LINES &&
+	       (more = input_line(table->input, &line, err)) == 1) {
+		char delimiter = row_likely_delimiter(line.text);
+
+		/* Any sentence has spaces; dcgmi marks its header. */
+		if (delimiter == DELIMITER_NONE && line.text[0] != '#')
+			continue;
+		table->line = input_line_number(table->input);
+		if (set_header(table, line.text,
+			       delimiter == DELIMITER_NONE ? DELIMITER_SPACES
+							   : delimiter,
+			       err) < 0)
+			return -1;
+		if (table->header.filled > 1 && !table->header.numeric &&
+		    test(table, context))
+			return 1;
 	}
-	*cursor = *in ? in + 1 : NULL;
-	*out = '\0';
-	return text_trim(start);
+	return more < 0 ? -1 : 0;
 }
 
-/* "# Entity" and "GPU 0" are one cell each. */
-static const char *cut_word(char **cursor)
+static int refuse_headless(const struct table *table, bool blank,
+			   struct error *err)
 {
-	char *start = *cursor + strspn(*cursor, "# ");
-	char *end = start + (text_starts_with(start, "GPU ") ? 4 : 0);
-
-	end += strcspn(end, " ");
-	*cursor = *end ? end + 1 : NULL;
-	*end = '\0';
-	return start;
+	return fail(err,
+		    blank ? "%s is empty"
+			  : "%s:1: there is no header to name the columns",
+		    input_name(table->input));
 }
 
-static int read_row(struct table *table, struct row *row, struct error *err)
+static int find_header(struct table *table, struct survey *survey,
+		       header_test *test, const void *context,
+		       struct error *err)
 {
-	char *cursor;
+	size_t size;
+	const char *text = input_peek(table->input, &size, err);
+	struct header_place place;
+	struct text_line line;
+	bool blank;
+	int found;
 
-	do {
-		if (!fgets(row->line, sizeof(row->line), table->file))
-			return ferror(table->file)
-				       ? fail_errno(err, "cannot read %s",
-						    table->path)
-				       : 0;
-		table->line++;
-		if (!strchr(row->line, '\n') && !feof(table->file))
-			return fail(err,
-				    "%s:%zu: not a line of text of at most %d "
-				    "bytes",
-				    table->path, table->line,
-				    MAX_LINE_BYTES - 2);
-		cursor = text_trim(row->line);
-	} while (!*cursor);
-	if (row == &table->header)
-		table->spaced = *cursor == '#' && !strchr(cursor, ',');
-	for (row->count = 0; cursor; row->count++) {
-		if (row->count == MAX_COLUMNS)
-			return fail(err, "%s:%zu: more than %d columns",
-				    table->path, table->line, MAX_COLUMNS);
-		row->cells[row->count] =
-			table->spaced ? cut_word(&cursor) : cut_cell(&cursor);
+	if (!text)
+		return -1;
+	blank = !text[strspn(text, " \t\n")];
+	place = layout_find_header(survey, text);
+	table->line = place.line;
+	if (place.start) {
+		if (set_header(table, place.start, place.delimiter, err) < 0)
+			return -1;
+		if (!test || test(table, context)) {
+			input_skip(table->input, (size_t)(place.start - text));
+			return input_line(table->input, &line, err);
+		}
+		/* The search will overwrite TEXT. */
+		size = strcspn(place.start, "\n") + 1;
+		text_copy(survey->line,
+			  size < sizeof(survey->line) ? size
+						      : sizeof(survey->line),
+			  place.start);
 	}
-	return 1;
+	if (test && (found = search_header(table, test, context, err)))
+		return found;
+	if (!place.start)
+		return refuse_headless(table, blank, err);
+	table->line = place.line;
+	table->finished = true;
+	return set_header(table, survey->line, place.delimiter, err);
 }
 
-struct table *table_open(const char *path, struct error *err)
+static int read_layout(struct table *table, header_test *test,
+		       const void *context, struct error *err)
 {
-	struct table *table = calloc(1, sizeof(*table));
+	struct survey *survey = malloc(sizeof(*survey));
+	const char *rows = NULL;
+	size_t size;
+
+	if (!survey)
+		return fail_memory(err);
+	if (find_header(table, survey, test, context, err) >= 0 &&
+	    (rows = input_peek(table->input, &size, err)))
+		layout_find_style(survey, rows, table->delimiter,
+				  table->header.count, &table->style);
+	free(survey);
+	return rows ? 0 : -1;
+}
+
+struct table *table_from_input(struct input *input, header_test *test,
+			       const void *context, struct error *err)
+{
+	struct table *table = input ? malloc(sizeof(*table)) : NULL;
 
 	if (!table) {
-		error_set(err, "out of memory");
+		if (input)
+			error_set(err, "out of memory");
+		input_close(input);
 		return NULL;
 	}
-	table->path = path;
-	table->file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-	if (table->file)
-		error_set(err, "%s is empty", path);
-	else
-		error_set_errno(err, "cannot read %s", path);
-	if (table->file && read_row(table, &table->header, err) == 1)
+	memset(table, 0, offsetof(struct table, header));
+	table->input = input;
+	table->units_may_follow = true;
+	table->row.count = 0;
+	if (read_layout(table, test, context, err) == 0)
 		return table;
 	table_close(table);
 	return NULL;
 }
 
+struct table *table_open_observed(const char *path,
+				  const struct observer *observer,
+				  struct error *err)
+{
+	return table_from_input(input_open(path, observer, err), NULL, NULL,
+				err);
+}
+
+struct table *table_open(const char *path, struct error *err)
+{
+	return table_open_observed(path, NULL, err);
+}
+
 void table_close(struct table *table)
 {
-	if (table && table->file && table->file != stdin)
-		fclose(table->file);
+	if (!table)
+		return;
+	input_close(table->input);
+	free(table->header_text);
 	free(table);
+}
+
+const struct input *table_input(const struct table *table)
+{
+	return table->input;
+}
+
+int table_column_count(const struct table *table)
+{
+	return table->header.filled;
+}
+
+const char *table_column_name(const struct table *table, int column)
+{
+	return table->header.cells[column];
 }
 
 int table_column(const struct table *table, const char *name)
 {
-	for (int column = 0; column < table->header.count; column++)
-		if (strcasecmp(table->header.cells[column], name) == 0)
+	struct name_key key = name_key_of(name);
+	int similar = -1;
+
+	for (int column = 0; column < table->header.filled; column++) {
+		const char *own = table->header.cells[column];
+
+		if (strcasecmp(own, name) == 0)
 			return column;
-	return -1;
+		if (similar < 0 && key.text[0] &&
+		    strcmp(name_key_of(own).text, key.text) == 0)
+			similar = column;
+	}
+	return similar;
+}
+
+int table_check_unique(const struct table *table, int column, struct error *err)
+{
+	const char *name = table->header.cells[column];
+
+	for (int other = 0; other < table->header.filled; other++)
+		if (other != column &&
+		    strcasecmp(table->header.cells[other], name) == 0)
+			return table_fail(
+				table, err,
+				"columns %d and %d are both named '%.64s'",
+				column + 1, other + 1, name);
+	return 0;
 }
 
 int table_require(const struct table *table, const char *name,
@@ -134,32 +216,24 @@ int table_require(const struct table *table, const char *name,
 {
 	int column = table_column(table, name);
 
-	return column >= 0 ? column
-			   : fail(err, "%s:%zu: there is no column '%s'",
-				  table->path, table->line, name);
+	if (column < 0)
+		return table_fail(table, err, "there is no column '%s'", name);
+	return table_check_unique(table, column, err) < 0 ? -1 : column;
 }
 
-int table_next(struct table *table, struct error *err)
+void table_list_columns(const struct table *table, char *text, size_t size)
 {
-	return read_row(table, &table->row, err);
-}
+	static const char more[] = ", ...";
 
-const char *table_text(const struct table *table, int column)
-{
-	return column >= 0 && column < table->row.count
-		       ? table->row.cells[column]
-		       : "";
-}
+	text[0] = '\0';
+	for (int column = 0; column < table->header.filled; column++) {
+		size_t length = strlen(text);
 
-int table_number(const struct table *table, int column, double *value,
-		 struct error *err)
-{
-	const char *text = table_text(table, column);
-
-	*value = NAN;
-	if (!*text || text_to_real(text, value))
-		return 0;
-	error_set(err, "%s is '%.64s', which is not a number",
-		  table->header.cells[column], text);
-	return table_blame(table, err);
+		if (!text_append(text, size - strlen(more), "%s%.40s",
+				 column ? ", " : "",
+				 table->header.cells[column])) {
+			text_copy(text + length, size - length, more);
+			return;
+		}
+	}
 }

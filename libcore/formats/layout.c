@@ -1,0 +1,204 @@
+#include "formats/layout.h"
+
+#include <string.h>
+
+#include "formats/number.h"
+
+#define HEADER_SEARCH_LINES 200
+/* So many rows of one shape prove a header, or a fixed number of decimals. */
+#define CONVINCING_ROWS 8
+#define STYLE_SEARCH_CELLS 20000
+
+enum {
+	SAW_POINT = 1,
+	SAW_COMMA = 2
+};
+
+static const char *next_line(const char *text)
+{
+	text = strchrnul(text, '\n');
+	return text + (*text != '\0');
+}
+
+static char *copy_line(struct survey *survey, const char *text)
+{
+	size_t length = (size_t)(strchrnul(text, '\n') - text);
+
+	if (length > INPUT_MAX_LINE_BYTES)
+		length = INPUT_MAX_LINE_BYTES;
+	*(char *)mempcpy(survey->line, text, length) = '\0';
+	return survey->line;
+}
+
+/* A line with too many cells has none. */
+static const struct row *split_line(struct survey *survey, const char *text,
+				    char delimiter)
+{
+	if (!row_split(&survey->row, copy_line(survey, text), delimiter))
+		survey->row.filled = survey->row.numeric = 0;
+	return &survey->row;
+}
+
+static int count_names(const struct row *row)
+{
+	int names = -row->numeric;
+
+	for (int i = 0; i < row->count; i++)
+		names += row->cells[i][0] != '\0';
+	return names;
+}
+
+struct candidate {
+	struct header_place place;
+	int cells;
+	int names;
+	int rows; /* later lines that have its shape */
+};
+
+/* A title padded with delimiters has the shape of rows, but heads none. */
+static bool is_row_of(struct survey *survey, const struct candidate *header,
+		      const char *text)
+{
+	return header->place.start && 2 * header->names > header->cells &&
+	       split_line(survey, text, header->place.delimiter)->count ==
+		       header->cells &&
+	       count_names(&survey->row) <= header->names;
+}
+
+/* The line with the most names, among those that are no rows of another. */
+static struct candidate find_delimited(struct survey *survey, const char *text)
+{
+	struct candidate best = { .names = 1 };
+
+	for (size_t line = 1; *text && line <= HEADER_SEARCH_LINES &&
+			      best.rows < CONVINCING_ROWS;
+	     line++, text = next_line(text)) {
+		char delimiter = row_likely_delimiter(copy_line(survey, text));
+		const struct row *row;
+		int names;
+
+		if (is_row_of(survey, &best, text)) {
+			best.rows++;
+			continue;
+		}
+		row = split_line(survey, text, delimiter);
+		names = count_names(row);
+		/* Whoever reads it as the header will refuse it, and say why.
+		 */
+		if (!row->count && !best.place.start)
+			names = ROW_MAX_CELLS;
+		if (names > best.names && names > row->numeric &&
+		    !(best.rows && row->numeric))
+			best = (struct candidate){
+				{ text, line, delimiter }, row->count, names, 0
+			};
+	}
+	return best;
+}
+
+/*
+ * Columns aligned with spaces, or a single one. The header is the nearest line
+ * of names above the first numbers, or a marked one above a line of units.
+ */
+static struct header_place find_aligned(struct survey *survey, const char *text)
+{
+	struct candidate above[2] = { 0 };
+	const struct row *row = &survey->row;
+
+	for (size_t line = 1; *text && line <= HEADER_SEARCH_LINES;
+	     line++, text = next_line(text)) {
+		split_line(survey, text, DELIMITER_SPACES);
+		if (above[0].cells && 2 * row->numeric >= row->filled &&
+		    row->numeric)
+			break;
+		if (count_names(row) > row->numeric) {
+			above[1] = above[0];
+			above[0] = (struct candidate){
+				.place = { text, line, DELIMITER_SPACES },
+				.cells = row->count,
+			};
+		}
+	}
+	if (above[1].cells > 1 && above[1].cells == row->count &&
+	    above[1].place.start[0] == '#')
+		return above[1].place;
+	if (above[0].cells > 1 && above[0].cells == row->count)
+		return above[0].place;
+	if (above[0].place.start)
+		above[0].place.delimiter = row_likely_delimiter(
+			copy_line(survey, above[0].place.start));
+	return above[0].place;
+}
+
+struct header_place layout_find_header(struct survey *survey, const char *text)
+{
+	struct candidate delimited = find_delimited(survey, text);
+
+	return delimited.place.start ? delimited.place
+				     : find_aligned(survey, text);
+}
+
+size_t layout_cell_tail(const char *cell)
+{
+	size_t length = strlen(cell);
+
+	for (size_t i = length; i > 0; i--)
+		if (cell[i - 1] == '.' || cell[i - 1] == ',')
+			return length - i + 1;
+	return 0;
+}
+
+static char mark_of(int seen, char otherwise)
+{
+	if (!seen)
+		return otherwise;
+	return seen == SAW_POINT ? '.' : seen == SAW_COMMA ? ',' : 0;
+}
+
+/* Returns what was seen in any column. */
+static int note_marks(const struct row *row, int columns, char *seen)
+{
+	int anywhere = 0;
+
+	for (int i = 0; i < row->filled && i < columns; i++) {
+		char mark = number_decimal_mark(row->cells[i]);
+
+		if (mark)
+			seen[i] |= mark == '.' ? SAW_POINT : SAW_COMMA;
+		anywhere |= seen[i];
+	}
+	return anywhere;
+}
+
+void layout_find_style(struct survey *survey, const char *text, char delimiter,
+		       int columns, struct number_style *style)
+{
+	char *marks = memset(style->decimal_marks, 0, (size_t)columns);
+	/* Where commas are decimal, spreadsheets part cells with semicolons. */
+	char usual = delimiter == ';' ? 0 : '.';
+	size_t tail = 0;
+	int anywhere = 0;
+	int rows = 0;
+
+	for (int cells = 0; *text && cells < STYLE_SEARCH_CELLS;
+	     text = next_line(text)) {
+		const struct row *row = split_line(survey, text, delimiter);
+
+		cells += 1 + row->count;
+		anywhere |= note_marks(row, columns, marks);
+		if (row->numeric && row->count == columns &&
+		    strchr(text, '\n')) {
+			size_t own = layout_cell_tail(row->cells[columns - 1]);
+
+			tail = !rows++ || own == tail ? own : 0;
+		}
+		/* With nothing to go by, "1,234" between tabs is either. */
+		for (int i = 0; delimiter != ',' && i < row->filled; i++)
+			if (is_digit(row->cells[i][0]) &&
+			    strchr(row->cells[i], ','))
+				usual = 0;
+	}
+	for (int i = 0; i < columns; i++)
+		marks[i] = mark_of(marks[i], mark_of(anywhere, usual));
+	style->last_cell_tail = rows >= CONVINCING_ROWS ? tail : 0;
+}

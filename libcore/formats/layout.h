@@ -1,0 +1,40 @@
+/* Learning from its first lines how a table is written. Private to formats/. */
+#ifndef MINOS_FORMATS_LAYOUT_H
+#define MINOS_FORMATS_LAYOUT_H
+
+#include "formats/input.h"
+#include "formats/row.h"
+
+/* Looks at text without changing it. Too large for the stack. */
+struct survey {
+	struct row row;
+	char line[INPUT_MAX_LINE_BYTES + 1];
+};
+
+struct header_place {
+	const char *start; /* NULL if there is no header */
+	size_t line;	   /* from 1 */
+	char delimiter;
+};
+
+/* Finds the line of TEXT that looks most like a header, below any titles. */
+struct header_place layout_find_header(struct survey *survey, const char *text);
+
+/* How the rows of a table write their numbers. */
+struct number_style {
+	char decimal_marks[ROW_MAX_CELLS]; /* for number_parse, by column */
+	/*
+	 * How much follows the decimal mark in the last cell, if that is the
+	 * same in every row; else 0. A last row with less was cut off.
+	 */
+	size_t last_cell_tail;
+};
+
+/* TEXT is the rows. */
+void layout_find_style(struct survey *survey, const char *text, char delimiter,
+		       int columns, struct number_style *style);
+
+/* The length of CELL from its last point or comma on; 0 without one. */
+size_t layout_cell_tail(const char *cell);
+
+#endif

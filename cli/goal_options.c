@@ -12,8 +12,9 @@ static struct {
 	struct power_bound power;
 	double floor_mhz;
 	double bin_width;
+	double host_power_w;
 } given = {
-	{ POLICY_PERFCENTRIC, 0 }, -1, NAN, { PERCENTILE_P90, 0 }, NAN, NAN
+	{ POLICY_PERFCENTRIC, 0 }, -1, NAN, { PERCENTILE_P90, 0 }, NAN, NAN, NAN
 };
 
 static int parse_bin_width(const char *text, void *width, struct error *err)
@@ -38,6 +39,8 @@ const struct cli_option goal_options[] = {
 		      "Choose no lower clock."),
 	OPTION_PARSED("bin", "WIDTH", given.bin_width, parse_bin_width,
 		      "The width of the spike vector's bins."),
+	OPTION_NUMBER("host-power", "W", given.host_power_w, 0, 100000,
+		      "What the rest of the node draws, for each GPU."),
 	OPTION_END,
 };
 
@@ -56,6 +59,8 @@ void goal_options_apply(const struct invocation *call,
 		goal->power = given.power;
 	if (!isnan(given.floor_mhz))
 		goal->floor_mhz = (uint32_t)given.floor_mhz;
+	if (!isnan(given.host_power_w))
+		goal->host_power_w = given.host_power_w;
 	if (!isnan(given.bin_width))
 		question->bin_width = given.bin_width;
 }

@@ -55,10 +55,9 @@ static json_t *list(const struct invocation *call,
 
 	goal_options_apply(call, &question);
 	if (nearest)
-		count = neighbors_find(
-			&question,
-			neighbors_metric(question.goal.objective.policy),
-			nearest, limit);
+		count = neighbors_find(&question,
+				       neighbors_metric(&question.goal),
+				       nearest, limit);
 	for (size_t i = 0; i < count; i++)
 		rc |= json_array_append_new(
 			rows, describe(&nearest[i], &question.goal));

@@ -3,11 +3,14 @@
 
 static const char *gpu;
 static bool hold_out;
+static double time_limit_s;
 
 static const struct cli_option options[] = {
 	OPTION_TEXT("gpu", "MODEL", gpu, "The GPU model, or part of its name."),
 	OPTION_FLAG("hold-out", hold_out,
 		    "Decide as if only its top-clock run were known."),
+	OPTION_NUMBER("time-limit", "SECONDS", time_limit_s, 0, 1e9,
+		      "Choose no cap that would make it run longer."),
 	OPTION_END,
 };
 
@@ -17,10 +20,13 @@ static const struct column details[] = {
 	{ "top_mhz", "Top clock (MHz)", STYLE_WHOLE },
 	{ "neighbor", "Neighbour", STYLE_TEXT },
 	{ "distance", "Distance", STYLE_RATIO },
+	{ "neighbors", "Consulted", STYLE_TEXT },
 	{ "slowdown_pct", "Predicted slowdown", STYLE_PERCENT },
 	{ "power_ratio", "Predicted spikes (TDP)", STYLE_RATIO },
 	{ "power_w", "Predicted power (W)", STYLE_WHOLE },
 	{ "saving_pct", "Predicted GPU saving", STYLE_PERCENT },
+	{ "node_saving_pct", "Predicted node saving", STYLE_PERCENT },
+	{ "verified", "Verified by its runs", STYLE_YES_NO },
 	{ "reason", "Reason", STYLE_TEXT },
 	{ "basis", "Basis", STYLE_TEXT },
 	COLUMN_END,
@@ -37,10 +43,11 @@ static int predict(const struct invocation *call,
 	json_t *result;
 
 	/* A sweep is all that is known of the clocks of an imported GPU. */
-	if (hold_out && workload_is_swept(target))
+	if (workload_is_swept(target) && (hold_out || !target->history.count))
 		workload_grid(target, &grid);
 	question.grid = &grid;
 	question.hold_out = hold_out;
+	question.time_limit_s = time_limit_s;
 	goal_options_apply(call, &question);
 	policy_decide(&question, &decision);
 	result = json_pack("{s:s, s:s, s:s, s:i, s:s}", "workload",

@@ -13,6 +13,7 @@ const char *const policy_names[] = {
 	[POLICY_PROFILE] = "profile",
 	[POLICY_PERFCENTRIC] = "perfcentric",
 	[POLICY_POWERCENTRIC] = "powercentric",
+	[POLICY_ENERGY] = "energy",
 	[POLICY_FIXED] = "fixed",
 	[POLICY_PINNED] = "pinned",
 	NULL,
@@ -20,11 +21,13 @@ const char *const policy_names[] = {
 
 const char *const method_names[] = {
 	[METHOD_PAPER] = "paper",
+	[METHOD_GUARDED] = "guarded",
+	[METHOD_MEAN_POWER] = "mean-power",
 	NULL,
 };
 
 const struct goal goal_defaults = {
-	.method = METHOD_PAPER,
+	.method = METHOD_GUARDED,
 	.slowdown_pct = 5,
 	.power = { PERCENTILE_P90, 1.3 },
 };

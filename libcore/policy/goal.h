@@ -10,6 +10,7 @@ enum policy {
 	POLICY_PROFILE,
 	POLICY_PERFCENTRIC,
 	POLICY_POWERCENTRIC,
+	POLICY_ENERGY,
 	POLICY_FIXED,  /* capped at a given clock */
 	POLICY_PINNED, /* held as near to a given clock as the device allows */
 };
@@ -18,6 +19,9 @@ extern const char *const policy_names[];
 
 enum method {
 	METHOD_PAPER,
+	METHOD_GUARDED,
+	METHOD_MEAN_POWER, /* a baseline: paper, with neighbours by mean power
+			    */
 };
 
 extern const char *const method_names[];
@@ -43,6 +47,9 @@ struct goal {
 	double max_util_distance;  /* 0 for no limit */
 	double max_spike_distance; /* 0 for no limit */
 };
+
+/* So that 105 s against 100 s is within 5%. */
+#define BOUND_TOLERANCE 1e-9
 
 extern const struct goal goal_defaults;
 extern const struct field goal_fields[];

@@ -3,32 +3,66 @@
 #include <math.h>
 #include <string.h>
 
+#include "util/text.h"
+
 /* Distances that differ only by rounding are a tie. */
 #define TIE_TOLERANCE 1e-12
 
-enum metric neighbors_metric(enum policy policy)
+enum metric neighbors_metric(const struct goal *goal)
 {
-	return policy == POLICY_POWERCENTRIC ? METRIC_SPIKES
-					     : METRIC_UTILIZATION;
+	if (goal->method == METHOD_MEAN_POWER)
+		return METRIC_MEAN_POWER;
+	return goal->objective.policy == POLICY_POWERCENTRIC
+		       ? METRIC_SPIKES
+		       : METRIC_UTILIZATION;
+}
+
+/* One side of many comparisons, with its spike vector made once. */
+struct origin {
+	const struct workload *workload;
+	enum metric metric;
+	double bin_width;
+	struct spike_vector vector;
+};
+
+static void set_origin(struct origin *origin, const struct workload *workload,
+		       enum metric metric, double bin_width)
+{
+	origin->workload = workload;
+	origin->metric = metric;
+	origin->bin_width = bin_width;
+	if (metric == METRIC_SPIKES)
+		histogram_vector(&workload->histogram, bin_width,
+				 &origin->vector);
+}
+
+static double distance_from(const struct origin *origin,
+			    const struct workload *b)
+{
+	const struct workload *a = origin->workload;
+	struct spike_vector vector;
+
+	if (a->source != b->source)
+		return NAN;
+	if (origin->metric == METRIC_UTILIZATION)
+		return hypot(a->sm_pct - b->sm_pct, a->dram_pct - b->dram_pct);
+	if (origin->metric == METRIC_MEAN_POWER)
+		return fabs(workload_top_power_w(a) - workload_top_power_w(b));
+	/* A slower sensor averages spikes away. Unknown periods pass. */
+	if (a->sensor_period_s > 2 * b->sensor_period_s ||
+	    b->sensor_period_s > 2 * a->sensor_period_s)
+		return NAN;
+	histogram_vector(&b->histogram, origin->bin_width, &vector);
+	return spike_vector_distance(&origin->vector, &vector);
 }
 
 double neighbors_distance(const struct workload *a, const struct workload *b,
 			  enum metric metric, double bin_width)
 {
-	struct spike_vector a_vector;
-	struct spike_vector b_vector;
+	struct origin origin;
 
-	if (a->source != b->source)
-		return NAN;
-	if (metric == METRIC_UTILIZATION)
-		return hypot(a->sm_pct - b->sm_pct, a->dram_pct - b->dram_pct);
-	/* A slower sensor averages spikes away. Unknown periods pass. */
-	if (a->sensor_period_s > 2 * b->sensor_period_s ||
-	    b->sensor_period_s > 2 * a->sensor_period_s)
-		return NAN;
-	histogram_vector(&a->histogram, bin_width, &a_vector);
-	histogram_vector(&b->histogram, bin_width, &b_vector);
-	return spike_vector_distance(&a_vector, &b_vector);
+	set_origin(&origin, a, metric, bin_width);
+	return distance_from(&origin, b);
 }
 
 static bool may_steer(const struct question *question,
@@ -54,16 +88,17 @@ static bool is_nearer(const struct neighbor *a, const struct neighbor *b)
 size_t neighbors_find(const struct question *question, enum metric metric,
 		      struct neighbor *nearest, size_t limit)
 {
+	struct origin origin;
 	size_t count = 0;
 
+	set_origin(&origin, question->target, metric, question->bin_width);
 	for (size_t i = 0; i < question->known->count; i++) {
 		struct neighbor candidate = { &question->known->items[i], NAN };
 		size_t place = count;
 
 		if (may_steer(question, candidate.workload))
-			candidate.distance = neighbors_distance(
-				question->target, candidate.workload, metric,
-				question->bin_width);
+			candidate.distance =
+				distance_from(&origin, candidate.workload);
 		if (isnan(candidate.distance))
 			continue;
 		for (; place > 0 && is_nearer(&candidate, &nearest[place - 1]);
@@ -83,5 +118,21 @@ double neighbors_limit(const struct goal *goal, enum metric metric)
 	double limit = metric == METRIC_SPIKES ? goal->max_spike_distance
 					       : goal->max_util_distance;
 
-	return limit > 0 ? limit : INFINITY;
+	return limit > 0 && metric != METRIC_MEAN_POWER ? limit : INFINITY;
+}
+
+void neighbors_credit(const struct neighbor *nearest, size_t count,
+		      struct decision *decision)
+{
+	if (!count)
+		return;
+	TEXT_COPY(decision->neighbor, nearest->workload->name);
+	decision->distance = nearest->distance;
+	for (size_t i = 0; i < count; i++) {
+		char name[36]; /* cut short, so that all of them fit */
+
+		TEXT_CLEAN(name, nearest[i].workload->name);
+		TEXT_APPEND(decision->neighbors, "%s%s (%.3g)", i ? ", " : "",
+			    name, nearest[i].distance);
+	}
 }

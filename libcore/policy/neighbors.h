@@ -7,6 +7,7 @@
 enum metric {
 	METRIC_UTILIZATION, /* Euclidean, in (SM, DRAM) percent */
 	METRIC_SPIKES,	    /* cosine, of spike vectors */
+	METRIC_MEAN_POWER,  /* the difference in watts */
 };
 
 struct neighbor {
@@ -14,8 +15,8 @@ struct neighbor {
 	double distance;
 };
 
-/* The metric that Algorithm 1 uses for POLICY. */
-enum metric neighbors_metric(enum policy policy);
+/* The metric by which GOAL's method and policy pick neighbours. */
+enum metric neighbors_metric(const struct goal *goal);
 
 /*
  * NAN if the two are not comparable: they differ in utilization source or, for
@@ -34,5 +35,9 @@ size_t neighbors_find(const struct question *question, enum metric metric,
 
 /* The goal's limit on distance under METRIC; infinite if there is none. */
 double neighbors_limit(const struct goal *goal, enum metric metric);
+
+/* Names the first of NEAREST as DECISION's neighbour, and lists them all. */
+void neighbors_credit(const struct neighbor *nearest, size_t count,
+		      struct decision *decision);
 
 #endif

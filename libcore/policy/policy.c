@@ -4,7 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "policy/guarded.h"
 #include "policy/paper.h"
+#include "policy/time_limit.h"
 #include "util/text.h"
 
 const struct field decision_fields[] = {
@@ -17,6 +19,7 @@ const struct field decision_fields[] = {
 	FIELD(struct decision, saving_pct),
 	FIELD(struct decision, node_saving_pct),
 	FIELD(struct decision, verified),
+	FIELD(struct decision, baseline),
 	FIELD(struct decision, neighbors),
 	FIELD(struct decision, reason),
 	FIELD_END,
@@ -41,12 +44,16 @@ void decision_set(struct decision *decision, uint32_t clock_mhz,
 	va_end(args);
 }
 
+uint32_t question_floor_mhz(const struct question *question)
+{
+	return clock_at_least(question->grid, question->goal.floor_mhz);
+}
+
 static void decide_fixed(const struct question *question,
 			 struct decision *decision)
 {
 	uint32_t asked_mhz = question->goal.objective.clock_mhz;
-	uint32_t floor_mhz =
-		clock_at_least(question->grid, question->goal.floor_mhz);
+	uint32_t floor_mhz = question_floor_mhz(question);
 	uint32_t clock_mhz = clock_at_most(question->grid, asked_mhz);
 
 	if (clock_mhz < floor_mhz)
@@ -59,6 +66,32 @@ static void decide_fixed(const struct question *question,
 			     "%u MHz is the nearest allowed clock to the %u "
 			     "MHz asked for",
 			     clock_mhz, asked_mhz);
+}
+
+static void apply_method(const struct question *question,
+			 struct decision *decision)
+{
+	if (question->goal.method == METHOD_GUARDED)
+		guarded_decide(question, decision);
+	else
+		paper_decide(question, decision);
+}
+
+/* The time limit is one more floor, named only where it makes a difference. */
+static void decide_adaptive(const struct question *question,
+			    struct decision *decision)
+{
+	uint32_t needed_mhz = time_limit_floor_mhz(question);
+	struct question hurried = *question;
+
+	apply_method(question, decision);
+	if (decision->clock_mhz >= needed_mhz)
+		return;
+	hurried.goal.floor_mhz = needed_mhz;
+	apply_method(&hurried, decision);
+	TEXT_FORMAT(decision->reason,
+		    "below %u MHz the job might not end within its time limit",
+		    needed_mhz);
 }
 
 void policy_decide(const struct question *question, struct decision *decision)
@@ -75,5 +108,5 @@ void policy_decide(const struct question *question, struct decision *decision)
 			decision, top_mhz,
 			"first run of this workload; recording its profile");
 	else
-		paper_decide(question, decision);
+		decide_adaptive(question, decision);
 }

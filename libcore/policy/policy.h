@@ -35,6 +35,8 @@ struct decision {
 	double saving_pct;
 	double node_saving_pct; /* with the host's energy */
 	bool verified;		/* by the workload's own runs */
+	/* Uncapped on purpose, as a yardstick: it must stay so to the end. */
+	bool baseline;
 	/* All that were consulted, with their distances. */
 	char neighbors[REASON_SIZE];
 	/* For the job's owner, so it names other workloads only by .name. */
@@ -45,6 +47,9 @@ extern const struct field decision_fields[];
 
 /* Always decides, if only on the top clock, and always on one in the grid. */
 void policy_decide(const struct question *question, struct decision *decision);
+
+/* The lowest clock of the grid that the floor allows. */
+uint32_t question_floor_mhz(const struct question *question);
 
 /* Makes DECISION a CLOCK_MHZ with a reason, and no neighbour or prediction. */
 void decision_set(struct decision *decision, uint32_t clock_mhz,

@@ -41,12 +41,29 @@ double workload_slowdown_pct(const struct workload *workload,
 double workload_saving_pct(const struct workload *workload,
 			   const struct curve_point *point)
 {
+	return workload_node_saving_pct(workload, point, 0);
+}
+
+double workload_node_saving_pct(const struct workload *workload,
+				const struct curve_point *point,
+				double host_power_w)
+{
 	const struct curve_point *top =
 		workload_point(workload, workload->top_mhz);
 
-	return top ? 100 * (1 - point->power_w * point->runtime_s /
-					(top->power_w * top->runtime_s))
-		   : NAN;
+	if (!top)
+		return NAN;
+	return 100 *
+	       (1 - (point->power_w + host_power_w) * point->runtime_s /
+			    ((top->power_w + host_power_w) * top->runtime_s));
+}
+
+double workload_top_power_w(const struct workload *workload)
+{
+	const struct curve_point *top =
+		workload_point(workload, workload->top_mhz);
+
+	return top ? top->power_w : NAN;
 }
 
 bool workload_is_swept(const struct workload *workload)

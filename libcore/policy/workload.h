@@ -3,6 +3,7 @@
 #define MINOS_POLICY_WORKLOAD_H
 
 #include "policy/clocks.h"
+#include "policy/history.h"
 #include "profile/histogram.h"
 
 #define WORKLOAD_NAME_SIZE 128
@@ -27,6 +28,7 @@ struct curve_point {
 	double dram_pct;
 	/* Of power to TDP; 0 where power was sampled and never spiked. */
 	double ratios[PERCENTILE_COUNT];
+	double gpu_s; /* the time behind the means; may be 0 */
 };
 
 struct workload {
@@ -50,6 +52,9 @@ struct workload {
 	/* The capped curve, by rising clock. */
 	struct curve_point *points;
 	size_t point_count;
+
+	/* Its latest runs. Imports have none, and references need none. */
+	struct run_history history;
 };
 
 /* Workloads of one GPU model. Owns them and their points. */
@@ -73,6 +78,14 @@ double workload_slowdown_pct(const struct workload *workload,
 /* GPU energy saved at POINT against the top clock; or NAN. */
 double workload_saving_pct(const struct workload *workload,
 			   const struct curve_point *point);
+
+/* The same with a host that draws HOST_POWER_W for each GPU. */
+double workload_node_saving_pct(const struct workload *workload,
+				const struct curve_point *point,
+				double host_power_w);
+
+/* Of one GPU at the top clock; or NAN. */
+double workload_top_power_w(const struct workload *workload);
 
 /* Whether it has run times at CURVE_MIN_CLOCKS clocks, the top among them. */
 bool workload_is_swept(const struct workload *workload);

@@ -1,0 +1,365 @@
+#include <math.h>
+#include <stdio.h>
+
+#include "cli/goal_options.h"
+#include "policy/coverage.h"
+#include "store/names.h"
+#include "store/workloads.h"
+#include "util/array.h"
+#include "util/text.h"
+
+#define ADVICE_LIMIT 5
+
+static const char *gpu;
+static struct experiment experiment = { .runs = 1, .seed = 1 };
+
+static const struct cli_option options[] = {
+	OPTION_TEXT("gpu", "MODEL", gpu, "The GPU model, or part of its name."),
+	OPTION_NUMBER("runs", "N", experiment.runs, 1, 1000,
+		      "Learn from N runs after the top-clock one, and score "
+		      "the last."),
+	OPTION_FLAG("empty-store", experiment.empty_store,
+		    "Decide without any reference."),
+	OPTION_NUMBER("noise", "PCT", experiment.noise_pct, 0, 50,
+		      "Add normal noise to each run time that is learnt from."),
+	OPTION_NUMBER("seed", "N", experiment.seed, 0, UINT32_MAX,
+		      "The seed of the noise; 1 by default."),
+	OPTION_END,
+};
+
+static const double bin_widths[] = { 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75 };
+
+static const struct column workload_columns[] = {
+	{ "name", "WORKLOAD", STYLE_TEXT },
+	{ "neighbor", "NEIGHBOUR", STYLE_TEXT },
+	{ "distance", "DISTANCE", STYLE_RATIO },
+	{ "clock_mhz", "MHZ", STYLE_WHOLE },
+	{ "oracle_clock_mhz", "BEST MHZ", STYLE_WHOLE },
+	{ "slowdown_pct", "SLOWER", STYLE_PERCENT },
+	{ "power_ratio", "SPIKES", STYLE_RATIO },
+	{ "energy_saving_pct", "SAVING", STYLE_PERCENT },
+	{ "within_bound", "WITHIN", STYLE_YES_NO },
+	COLUMN_END,
+};
+
+static const struct column summary_columns[] = {
+	{ "gpu_model", "GPU model", STYLE_TEXT },
+	{ "policy", "Policy", STYLE_TEXT },
+	{ "method", "Method", STYLE_TEXT },
+	{ "runs", "Run scored", STYLE_WHOLE },
+	{ "judged", "Workloads judged", STYLE_WHOLE },
+	{ "within_bound_pct", "Within the bound", STYLE_PERCENT },
+	{ "mean_overshoot_pp", "Mean overshoot (points)", STYLE_RATIO },
+	{ "all_runs_overshoot_pp", "  over all runs", STYLE_RATIO },
+	{ "worst_overshoot_pp", "Worst overshoot (points)", STYLE_TENTHS },
+	{ "mean_excess_pct", "Mean excess", STYLE_PERCENT },
+	{ "all_runs_excess_pct", "  over all runs", STYLE_PERCENT },
+	{ "oracle_excess_pct", "  best possible", STYLE_PERCENT },
+	{ "worst_excess_pct", "Worst excess", STYLE_PERCENT },
+	{ "mean_clock_mhz", "Mean clock (MHz)", STYLE_WHOLE },
+	{ "oracle_clock_mhz", "  best possible", STYLE_WHOLE },
+	{ "mean_energy_saving_pct", "Mean GPU saving", STYLE_PERCENT },
+	{ "oracle_energy_saving_pct", "  best possible", STYLE_PERCENT },
+	{ "mean_node_saving_pct", "Mean node saving", STYLE_PERCENT },
+	{ "oracle_node_saving_pct", "  best possible", STYLE_PERCENT },
+	{ "profiling_time_saved_pct", "Profiling time saved", STYLE_PERCENT },
+	{ "basis", "Basis", STYLE_TEXT },
+	COLUMN_END,
+};
+
+static const struct column bin_columns[] = {
+	{ "bin_width", "BIN WIDTH", STYLE_RATIO },
+	{ "p90_error", "P90 ERROR (TDP)", STYLE_RATIO },
+	COLUMN_END,
+};
+
+static const struct column advice_columns[] = {
+	{ "name", "WORKLOAD", STYLE_TEXT },
+	{ "distance", "DISTANCE", STYLE_RATIO },
+	{ "serves", "WOULD SERVE", STYLE_WHOLE },
+	COLUMN_END,
+};
+
+static bool bounds_power(void)
+{
+	return experiment.goal.objective.policy == POLICY_POWERCENTRIC;
+}
+
+struct key {
+	char text[32];
+};
+
+/* The two kinds of bound are missed in different units. */
+static struct key miss_key(const char *prefix)
+{
+	struct key key;
+
+	TEXT_FORMAT(key.text, "%s%s", prefix,
+		    bounds_power() ? "excess_pct" : "overshoot_pp");
+	return key;
+}
+
+/* Takes over ROW. Returns ROWS, or releases it and returns NULL. */
+static json_t *append(json_t *rows, json_t *row)
+{
+	if (json_array_append_new(rows, row) == 0)
+		return rows;
+	json_decref(rows);
+	return NULL;
+}
+
+static json_t *describe(const struct score *score)
+{
+	const struct decision *decision = &score->decision;
+
+	return json_pack(
+		"{s:s, s:o, s:o, s:i, s:i, s:o, s:o, s:o, s:o, s:o, s:o, s:o, "
+		"s:o, s:b, s:o}",
+		"name", score->workload->name, "neighbor",
+		json_text_or_null(decision->neighbor), "distance",
+		json_real_or_null(decision->distance), "clock_mhz",
+		(int)decision->clock_mhz, "oracle_clock_mhz",
+		(int)score->oracle_mhz, "slowdown_pct",
+		json_real_or_null(score->slowdown_pct),
+		"predicted_slowdown_pct",
+		json_real_or_null(decision->slowdown_pct), "power_ratio",
+		json_real_or_null(score->power_ratio), "predicted_power_ratio",
+		json_real_or_null(decision->power_ratio), miss_key("").text,
+		json_real_or_null(score->miss), "energy_saving_pct",
+		json_real_or_null(score->saving_pct), "node_saving_pct",
+		json_real_or_null(score->node_saving_pct), "within_bound",
+		score->judged ? json_boolean(score->within_bound) : json_null(),
+		"verified", decision->verified, "reason",
+		json_text_or_null(decision->reason));
+}
+
+static json_t *list_scores(const struct evaluation *evaluation)
+{
+	json_t *rows = json_array();
+
+	for (size_t i = 0; i < evaluation->count; i++)
+		rows = append(rows, describe(&evaluation->scores[i]));
+	return rows;
+}
+
+static json_t *list_bands(const struct evaluation *evaluation,
+			  struct error *err)
+{
+	struct distance_band bands[COVERAGE_BANDS];
+	int count = coverage_by_distance(evaluation, bands, err);
+	json_t *rows = count < 0 ? NULL : json_array();
+
+	for (int i = 0; i < count; i++)
+		rows = append(rows,
+			      json_pack("{s:f, s:f, s:I, s:f, s:f}", "from",
+					bands[i].from, "to", bands[i].to,
+					"workloads", (json_int_t)bands[i].count,
+					"within_bound_pct",
+					bands[i].within_bound_pct,
+					miss_key("mean_").text, bands[i].miss));
+	return rows;
+}
+
+static json_t *list_bin_errors(const struct workload_set *set)
+{
+	json_t *rows = json_array();
+
+	for (size_t i = 0; i < ARRAY_LENGTH(bin_widths); i++) {
+		double error = coverage_bin_error(set, bin_widths[i]);
+
+		if (!isnan(error))
+			rows = append(rows, json_pack("{s:f, s:f}", "bin_width",
+						      bin_widths[i],
+						      "p90_error", error));
+	}
+	return rows;
+}
+
+static json_t *list_advice(const struct workload_set *set, struct error *err)
+{
+	struct sweep_advice advice[ADVICE_LIMIT];
+	int count = coverage_advise(set, &experiment.goal, experiment.bin_width,
+				    advice, ADVICE_LIMIT, err);
+	json_t *rows = count < 0 ? NULL : json_array();
+
+	for (int i = 0; i < count; i++)
+		rows = append(rows,
+			      json_pack("{s:s, s:o, s:I}", "name",
+					advice[i].workload->name, "distance",
+					json_real_or_null(advice[i].distance),
+					"serves",
+					(json_int_t)advice[i].serves));
+	return rows;
+}
+
+static const char *basis(const struct evaluation *evaluation)
+{
+	for (size_t i = 0; i < evaluation->count; i++)
+		if (evaluation->scores[i].workload->simulated)
+			return "replayed from sweeps, some of them simulated";
+	return experiment.noise_pct > 0
+		       ? "replayed from measured sweeps, with simulated noise"
+		       : "replayed from measured sweeps";
+}
+
+static int add_figures(json_t *result, const struct evaluation *evaluation)
+{
+	const struct {
+		struct key key;
+		double value;
+	} figures[] = {
+		{ { "within_bound_pct" }, evaluation->within_bound_pct },
+		{ miss_key("mean_"), evaluation->miss },
+		{ miss_key("all_runs_"), evaluation->all_runs_miss },
+		{ miss_key("worst_"), evaluation->worst_miss },
+		{ miss_key("oracle_"), evaluation->oracle_miss },
+		{ { "mean_clock_mhz" }, evaluation->clock_mhz },
+		{ { "oracle_clock_mhz" }, evaluation->oracle_mhz },
+		{ { "mean_energy_saving_pct" }, evaluation->saving_pct },
+		{ { "oracle_energy_saving_pct" },
+		  evaluation->oracle_saving_pct },
+		{ { "host_power_w" }, experiment.goal.host_power_w },
+		{ { "mean_node_saving_pct" }, evaluation->node_saving_pct },
+		{ { "oracle_node_saving_pct" },
+		  evaluation->oracle_node_saving_pct },
+		{ { "profiling_time_saved_pct" },
+		  evaluation->profiling_saved_pct },
+	};
+	int rc = 0;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++)
+		rc |= json_object_set_new(result, figures[i].key.text,
+					  json_real_or_null(figures[i].value));
+	return rc;
+}
+
+static void print_section(const char *title, const json_t *rows,
+			  const struct column *columns)
+{
+	if (!json_array_size(rows))
+		return;
+	printf("\n%s\n", title);
+	output_table(rows, columns);
+}
+
+static void print_text(const json_t *result)
+{
+	struct key miss = miss_key("mean_");
+	const struct column band_columns[] = {
+		{ "from", "FROM", STYLE_RATIO },
+		{ "to", "TO", STYLE_RATIO },
+		{ "workloads", "WORKLOADS", STYLE_WHOLE },
+		{ "within_bound_pct", "WITHIN", STYLE_PERCENT },
+		{ miss.text, bounds_power() ? "EXCESS (%)" : "OVERSHOOT",
+		  STYLE_TENTHS },
+		COLUMN_END,
+	};
+
+	output_table(json_object_get(result, "workloads"), workload_columns);
+	print_section("By distance to the nearest neighbour:",
+		      json_object_get(result, "by_distance"), band_columns);
+	print_section("By the width of the spike bins:",
+		      json_object_get(result, "by_bin_width"), bin_columns);
+	print_section("Most worth sweeping next:",
+		      json_object_get(result, "sweep_next"), advice_columns);
+	putchar('\n');
+	output_details(result, summary_columns);
+}
+
+static int print(enum format format, const char *model,
+		 const struct workload_set *set,
+		 const struct evaluation *evaluation, struct error *err)
+{
+	json_t *result;
+	int rc;
+
+	if (format == FORMAT_CSV)
+		return output_rows(format, list_scores(evaluation),
+				   workload_columns) < 0
+			       ? fail_memory(err)
+			       : 0;
+	result = json_pack(
+		"{s:s, s:s, s:s, s:s, s:i, s:I}", "gpu_model", model, "policy",
+		policy_names[experiment.goal.objective.policy], "method",
+		method_names[experiment.goal.method], "basis",
+		basis(evaluation), "runs", (int)experiment.runs, "judged",
+		(json_int_t)evaluation->judged);
+	rc = add_figures(result, evaluation);
+	rc |= json_object_update_new(
+		result, json_pack("{s:o, s:o, s:o, s:o}", "workloads",
+				  list_scores(evaluation), "by_distance",
+				  list_bands(evaluation, err), "by_bin_width",
+				  list_bin_errors(set), "sweep_next",
+				  list_advice(set, err)));
+	if (rc == 0 && format == FORMAT_JSON)
+		output_json(result);
+	else if (rc == 0)
+		print_text(result);
+	json_decref(result);
+	return rc ? fail_memory(err) : 0;
+}
+
+static int report(enum format format, const char *model,
+		  const struct workload_set *set, struct error *err)
+{
+	struct evaluation evaluation;
+	int rc = evaluate(set, &experiment, &evaluation, err);
+
+	if (rc == 0 && !evaluation.count)
+		rc = fail(err,
+			  "%s has no reference to hold out; 'minos sweep' and "
+			  "'minos import' add them",
+			  model);
+	else if (rc == 0 && !evaluation.judged)
+		rc = fail(
+			err,
+			"no reference of %s has power spikes at the top "
+			"clock; a sweep table needs a 'trace' column for that",
+			model);
+	else if (rc == 0)
+		rc = print(format, model, set, &evaluation, err);
+	evaluation_clear(&evaluation);
+	return rc;
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	struct question question = { .bin_width = NAN };
+	struct workload_set set = { 0 };
+	char model[GPU_MODEL_SIZE];
+	struct store *store;
+	int rc = -1;
+
+	goal_options_apply(call, &question);
+	if (!policy_is_adaptive(question.goal.objective.policy))
+		return fail_usage(err, "--policy must be perfcentric, "
+				       "powercentric or energy");
+	store = command_read_store(call, err);
+	if (store && store_resolve_model(store, gpu, model, err) == 0 &&
+	    store_get_bin_width(store, model, &experiment.bin_width, err) == 0)
+		rc = store_load_workloads(store, model, false, &set, err);
+	store_close(store);
+	experiment.goal = question.goal;
+	if (!isnan(question.bin_width))
+		experiment.bin_width = question.bin_width;
+	if (rc == 0)
+		rc = report(call->format, model, &set, err);
+	workload_set_clear(&set);
+	return rc;
+}
+
+static const struct command command = {
+	.name = "evaluate",
+	.group = GROUP_REFERENCES,
+	.summary = "Score a method by holding out each reference in turn",
+	.description =
+		"Each reference is decided for from its top-clock run "
+		"alone, and scored by its own sweep. Savings are of mean "
+		"power times run time.",
+	.example = "minos evaluate --gpu A100 --policy perfcentric --runs 6",
+	.flags = COMMAND_STORE | COMMAND_JSON | COMMAND_CSV,
+	.options = options,
+	.shared_options = goal_options,
+	.run = run,
+};
+COMMAND(command);

@@ -1,0 +1,13 @@
+/* Method "guarded": cautious with neighbours, and taught by every run. */
+#ifndef MINOS_POLICY_GUARDED_H
+#define MINOS_POLICY_GUARDED_H
+
+#include "policy/policy.h"
+
+/*
+ * The question must have a target and an adaptive policy. The target needs no
+ * curve; with no references either, it gets the cap that is safe without data.
+ */
+void guarded_decide(const struct question *question, struct decision *decision);
+
+#endif

@@ -3,13 +3,21 @@ minos_SOURCES += \
 	cli/arguments.h \
 	cli/command.c \
 	cli/command.h \
+	cli/csv.c \
+	cli/csv.h \
 	cli/curve.c \
 	cli/curve.h \
 	cli/goal_options.c \
 	cli/goal_options.h \
 	cli/import.c \
 	cli/jobs.c \
+	cli/layout.c \
+	cli/layout.h \
+	cli/listing.c \
+	cli/listing.h \
 	cli/main.c \
+	cli/moment.c \
+	cli/moment.h \
 	cli/neighbors.c \
 	cli/output.c \
 	cli/output.h \
@@ -20,5 +28,12 @@ minos_SOURCES += \
 	cli/run.c \
 	cli/show.c \
 	cli/status.c \
+	cli/stream.c \
+	cli/stream.h \
+	cli/summary.c \
 	cli/sweep.c \
+	cli/terminal.c \
+	cli/terminal.h \
+	cli/totals.c \
+	cli/totals.h \
 	cli/workloads.c

@@ -1,16 +1,7 @@
-#include "cli/command.h"
-#include "store/listings.h"
-
-static uint32_t limit;
-
-static const struct cli_option options[] = {
-	OPTION_NUMBER("limit", "N", limit, 1, UINT32_MAX,
-		      "List only the latest N."),
-	OPTION_END,
-};
+#include "cli/listing.h"
 
 static const struct column columns[] = {
-	{ "job_id", "JOB", STYLE_WHOLE },
+	{ "job", "JOB", STYLE_TEXT },
 	{ "user", "USER", STYLE_TEXT },
 	{ "workload", "WORKLOAD", STYLE_TEXT },
 	{ "policy", "POLICY", STYLE_TEXT },
@@ -19,6 +10,7 @@ static const struct column columns[] = {
 	{ "slowdown_pct", "SLOWER", STYLE_PERCENT },
 	{ "energy_j", "ENERGY", STYLE_ENERGY },
 	{ "estimated_saving_pct", "EST.SAVING", STYLE_PERCENT },
+	{ "missed", "MISSED", STYLE_ALARM },
 	{ "ending", "ENDING", STYLE_TEXT },
 	{ "basis", "BASIS", STYLE_TEXT },
 	COLUMN_END,
@@ -26,23 +18,19 @@ static const struct column columns[] = {
 
 static int run(const struct invocation *call, struct error *err)
 {
-	struct store *store = command_read_store(call, err);
-	int rc =
-		store ? output_rows(call->format,
-				    store_list_jobs(store, limit, err), columns)
-		      : -1;
+	static const struct listing jobs = { .columns = columns,
+					     .open = store_select_jobs };
 
-	store_close(store);
-	return rc;
+	return listing_run(&jobs, call, err);
 }
 
 static const struct command command = {
 	.name = "jobs",
 	.group = GROUP_JOBS,
 	.summary = "List recorded jobs",
-	.example = "minos jobs --limit 20",
+	.example = "minos jobs --starttime now-7days --sort -energy --limit 20",
 	.flags = COMMAND_STORE | COMMAND_JSON | COMMAND_CSV,
-	.options = options,
+	.options = listing_options,
 	.run = run,
 };
 COMMAND(command);

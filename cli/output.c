@@ -2,12 +2,10 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "cli/csv.h"
+#include "cli/layout.h"
 #include "util/text.h"
-
-#define MAX_COLUMNS 32
-#define JSON_DIGITS 12
 
 static void format_energy(struct cell *cell, double joules)
 {
@@ -42,7 +40,7 @@ struct cell output_cell(const json_t *value, enum style style)
 		TEXT_CLEAN(cell.text, json_string_value(value));
 	else if (isnan(number))
 		return cell;
-	else if (style == STYLE_YES_NO)
+	else if (style == STYLE_YES_NO || style == STYLE_ALARM)
 		TEXT_COPY(cell.text, number != 0 ? "yes" : "no");
 	else if (style == STYLE_ENERGY)
 		format_energy(&cell, number);
@@ -59,64 +57,41 @@ struct cell output_cell(const json_t *value, enum style style)
 	return cell;
 }
 
+enum ink output_ink(const json_t *value, enum style style)
+{
+	return style == STYLE_ALARM && (json_is_true(value) || json_number_value(value) != 0)
+		       ? INK_ALARM
+		       : INK_PLAIN;
+}
+
 void output_json(const json_t *value)
 {
 	json_dumpf(value, stdout,
-		   JSON_INDENT(2) | JSON_REAL_PRECISION(JSON_DIGITS));
+		   JSON_INDENT(2) | JSON_REAL_PRECISION(OUTPUT_DIGITS));
 	putchar('\n');
-}
-
-static int characters(const char *text)
-{
-	int count = 0;
-
-	for (; *text; text++)
-		count += (*text & 0xc0) != 0x80;
-	return count;
-}
-
-static void print_aligned(const char *text, const struct column *column,
-			  int width)
-{
-	int padding = width - characters(text);
-	bool last = !column[1].key;
-
-	if (column->style == STYLE_TEXT || column->style == STYLE_YES_NO)
-		printf("%s%*s", text, last ? 0 : padding, "");
-	else
-		printf("%*s%s", padding, "", text);
-	fputs(last ? "\n" : "  ", stdout);
 }
 
 void output_table(const json_t *rows, const struct column *columns)
 {
-	int widths[MAX_COLUMNS];
-	size_t count = 0;
+	struct layout layout;
 	json_t *row;
-	size_t r;
+	size_t i;
 
-	for (; columns[count].key && count < MAX_COLUMNS; count++) {
-		widths[count] = characters(columns[count].heading);
-		json_array_foreach (rows, r, row) {
-			int width = characters(
-				output_cell(json_object_get(row,
-							    columns[count].key),
-					    columns[count].style)
-					.text);
+	layout_plan(&layout, columns, rows, true);
+	layout_print_heading(&layout);
+	json_array_foreach (rows, i, row)
+		layout_print_row(&layout, row);
+	layout_print_footer(&layout, json_array_get(rows, 0));
+}
 
-			if (width > widths[count])
-				widths[count] = width;
-		}
-		print_aligned(columns[count].heading, &columns[count],
-			      widths[count]);
-	}
-	json_array_foreach (rows, r, row)
-		for (size_t c = 0; c < count; c++)
-			print_aligned(output_cell(json_object_get(
-							  row, columns[c].key),
-						  columns[c].style)
-					      .text,
-				      &columns[c], widths[c]);
+void output_detail(const char *heading, int heading_width, const char *text,
+		   enum ink ink)
+{
+	printf("%s%*s", heading, heading_width + 2 - terminal_measure(heading),
+	       "");
+	terminal_use(ink);
+	terminal_wrap(text, heading_width + 2);
+	terminal_use(INK_PLAIN);
 }
 
 void output_details(const json_t *object, const struct column *columns)
@@ -124,64 +99,32 @@ void output_details(const json_t *object, const struct column *columns)
 	int width = 0;
 
 	for (const struct column *column = columns; column->key; column++)
-		if (characters(column->heading) > width)
-			width = characters(column->heading);
+		if (terminal_measure(column->heading) > width)
+			width = terminal_measure(column->heading);
 	for (const struct column *column = columns; column->key; column++) {
 		const json_t *value = json_object_get(object, column->key);
 
 		if (value && !json_is_null(value))
-			printf("%-*s  %s\n", width, column->heading,
-			       output_cell(value, column->style).text);
+			output_detail(column->heading, width,
+				      output_cell(value, column->style).text,
+				      output_ink(value, column->style));
 	}
-}
-
-static void print_csv_cell(const json_t *value)
-{
-	struct cell cell = output_cell(value, STYLE_TEXT);
-	bool quoted = strpbrk(cell.text, ",;\"");
-
-	if (!json_is_string(value)) {
-		fputs(json_is_number(value) || json_is_boolean(value)
-			      ? cell.text
-			      : "",
-		      stdout);
-		return;
-	}
-	fputs(quoted ? "\"" : "", stdout);
-	/* A spreadsheet would run such a cell as a formula. */
-	if (strspn(cell.text + strspn(cell.text, " "), "=+-@"))
-		putchar('\'');
-	for (const char *c = cell.text; *c; c++)
-		printf(*c == '"' ? "\"%c" : "%c", *c);
-	fputs(quoted ? "\"" : "", stdout);
 }
 
 /* Without a row to take the keys from, the header is that of COLUMNS. */
 static void print_csv(const json_t *rows, const struct column *columns)
 {
 	json_t *first = json_array_get(rows, 0);
-	const char *separator = "";
-	const char *key;
-	json_t *value;
+	json_t *keys = first ? json_incref(first) : json_object();
 	json_t *row;
-	size_t r;
+	size_t i;
 
-	for (; !first && columns->key; columns++, separator = ",")
-		printf("%s%s", separator, columns->key);
-	json_object_foreach (first, key, value) {
-		printf("%s%s", separator, key);
-		separator = ",";
-	}
-	putchar('\n');
-	json_array_foreach (rows, r, row) {
-		separator = "";
-		json_object_foreach (first, key, value) {
-			fputs(separator, stdout);
-			print_csv_cell(json_object_get(row, key));
-			separator = ",";
-		}
-		putchar('\n');
-	}
+	for (; !first && columns->key; columns++)
+		json_object_set_new(keys, columns->key, json_null());
+	csv_print_header(keys);
+	json_array_foreach (rows, i, row)
+		csv_print_row(keys, row);
+	json_decref(keys);
 }
 
 int output_rows(enum format format, json_t *rows, const struct column *columns)

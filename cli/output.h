@@ -5,7 +5,11 @@
 #ifndef MINOS_CLI_OUTPUT_H
 #define MINOS_CLI_OUTPUT_H
 
+#include "cli/terminal.h"
 #include "util/json.h"
+
+/* Significant digits in JSON and CSV. */
+#define OUTPUT_DIGITS 12
 
 enum format {
 	FORMAT_TEXT,
@@ -22,6 +26,7 @@ enum style {
 	STYLE_ENERGY,	/* from joules */
 	STYLE_DURATION, /* from seconds */
 	STYLE_YES_NO,
+	STYLE_ALARM, /* yes or no, where yes is bad news */
 };
 
 /* A table ends with COLUMN_END. */
@@ -42,10 +47,16 @@ struct cell {
 /* VALUE as people read it, safe for a terminal; "-" for null. */
 struct cell output_cell(const json_t *value, enum style style);
 
+enum ink output_ink(const json_t *value, enum style style);
+
 void output_json(const json_t *value);
 
-/* An array of objects, as an aligned table. */
+/* An array of objects, as a table that fits the terminal. */
 void output_table(const json_t *rows, const struct column *columns);
+
+/* A heading, and clean TEXT wrapped beside it. */
+void output_detail(const char *heading, int heading_width, const char *text,
+		   enum ink ink);
 
 /* One object, a line for each column that is not null. */
 void output_details(const json_t *object, const struct column *columns);

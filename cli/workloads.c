@@ -1,13 +1,10 @@
-#include "cli/command.h"
 #include "cli/curve.h"
-#include "store/listings.h"
+#include "cli/listing.h"
 #include "store/names.h"
 
-static const char *gpu;
 static bool references_only;
 
 static const struct cli_option options[] = {
-	OPTION_TEXT("gpu", "MODEL", gpu, "Only this GPU model."),
 	OPTION_FLAG("references", references_only, "Only references."),
 	OPTION_END,
 };
@@ -27,32 +24,35 @@ static const struct column columns[] = {
 	COLUMN_END,
 };
 
-static int list(const struct invocation *call, struct store *store,
-		struct error *err)
+static struct cursor *open_workloads(struct store *store,
+				     const struct selection *selection,
+				     const struct arrangement *arrangement,
+				     struct error *err)
 {
-	char model[GPU_MODEL_SIZE] = "";
-	int64_t id;
+	return store_select_workloads(store, selection, references_only,
+				      arrangement, err);
+}
 
-	if (call->operand_count)
-		return store_resolve_workload(store, call->operands[0], gpu,
-					      &id, err) < 0
-			       ? -1
-			       : curve_print(store, id, call->format, err);
-	if (gpu && store_resolve_model(store, gpu, model, err) < 0)
-		return -1;
-	return output_rows(
-		call->format,
-		store_list_workloads(store, model, references_only, err),
-		columns);
+static int print_curve(const struct invocation *call, struct error *err)
+{
+	struct store *store = command_read_store(call, err);
+	int64_t id;
+	int rc = -1;
+
+	if (store && store_resolve_workload(store, call->operands[0],
+					    listing_gpu(), &id, err) == 0)
+		rc = curve_print(store, id, call->format, err);
+	store_close(store);
+	return rc;
 }
 
 static int run(const struct invocation *call, struct error *err)
 {
-	struct store *store = command_read_store(call, err);
-	int rc = store ? list(call, store, err) : -1;
+	static const struct listing workloads = { .columns = columns,
+						  .open = open_workloads };
 
-	store_close(store);
-	return rc;
+	return call->operand_count ? print_curve(call, err)
+				   : listing_run(&workloads, call, err);
 }
 
 static const struct command command = {
@@ -60,10 +60,12 @@ static const struct command command = {
 	.group = GROUP_JOBS,
 	.summary = "List workloads, or one workload's scaling curve",
 	.operands = "[WORKLOAD]",
+	.description = "A filter on jobs keeps the workloads that have such a job. With a WORKLOAD, --gpu is the only filter.",
 	.example = "minos workloads --references",
 	.flags = COMMAND_STORE | COMMAND_JSON | COMMAND_CSV,
 	.max_operands = 1,
 	.options = options,
+	.shared_options = listing_options,
 	.run = run,
 };
 COMMAND(command);

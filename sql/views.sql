@@ -25,7 +25,8 @@ SELECT
         WHEN w.simulated THEN 'simulated'
         WHEN w.uid < 0 THEN 'imported'
         ELSE 'measured'
-    END AS basis
+    END AS basis,
+    nullif(w.uid, -1) AS uid
 FROM workload AS w
 LEFT JOIN point AS p
     ON p.workload_id = w.id AND NOT p.pinned AND p.clock_mhz = w.top_mhz;
@@ -86,35 +87,68 @@ SELECT
     CASE WHEN r.simulated THEN 'simulated' ELSE 'measured' END AS basis
 FROM run_node AS n JOIN run AS r ON r.id = n.run_id, json_each(n.gpus) AS g;
 
+-- Subqueries instead of joins, so that a query pays only for the columns it
+-- names. The host is taken to draw the same power whatever the GPU's clock.
 CREATE VIEW jobs AS
 SELECT
-    r.id AS run_id, r.cluster, r.job_id, r.restart, r.array_id, r.array_task,
-    r.user, r.uid, r.account, r."partition", r.name, r.workload_id,
-    coalesce(w.public_name, w.label, '#' || w.id) AS workload,
-    r.gpu_model,
-    r.node_count AS nodes,
-    r.nodes_seen,
-    r.gpu_count AS gpus,
-    r.idle_gpus, r.policy, r.advisory, r.cap_mhz,
-    strftime('%Y-%m-%dT%H:%M:%SZ', r.started_at, 'unixepoch') AS started,
-    coalesce(r.runtime_s,
+    id AS run_id, cluster, job_id, restart, array_id, array_task,
+    user, uid, account, "partition", name, workload_id,
+    (SELECT coalesce(w.public_name, w.label, '#' || w.id) FROM workload AS w
+     WHERE w.id = r.workload_id) AS workload,
+    gpu_model,
+    node_count AS nodes,
+    nodes_seen,
+    gpu_count AS gpus,
+    idle_gpus, policy, advisory, cap_mhz,
+    strftime('%Y-%m-%dT%H:%M:%SZ', started_at, 'unixepoch') AS started,
+    coalesce(runtime_s,
              (SELECT sum(duration_s) FROM segment WHERE run_id = r.id))
         AS runtime_s,
-    r.ending, r.disturbance, r.timed, r.changed, r.energy_j,
-    r.host_energy_j, r.host_source,
-    r.guard_slowdown_pct AS estimated_slowdown_pct,
-    100 * (r.runtime_s / r.baseline_runtime_s - 1) AS slowdown_pct,
-    r.baseline_energy_j - r.energy_j AS estimated_saving_j,
-    100 * (1 - r.energy_j / r.baseline_energy_j) AS estimated_saving_pct,
-    s.sm_pct AS sm_util,
-    s.dram_pct AS dram_util,
-    nullif(s.p90, 0) AS p90,
-    CASE WHEN r.simulated THEN 'simulated' ELSE 'measured' END AS basis
-FROM run AS r
-LEFT JOIN workload AS w ON w.id = r.workload_id
-LEFT JOIN segment AS s ON s.run_id = r.id AND s.clock_mhz = (
-    SELECT clock_mhz FROM segment WHERE run_id = r.id
-    ORDER BY duration_s DESC LIMIT 1);
+    ending, disturbance, timed, changed, energy_j, host_energy_j, host_source,
+    guard_slowdown_pct AS estimated_slowdown_pct,
+    slowdown_pct,
+    baseline_energy_j - energy_j AS estimated_saving_j,
+    100 * (1 - energy_j / baseline_energy_j) AS estimated_saving_pct,
+    (SELECT sm_pct FROM segment WHERE run_id = r.id
+     ORDER BY duration_s DESC LIMIT 1) AS sm_util,
+    (SELECT dram_pct FROM segment WHERE run_id = r.id
+     ORDER BY duration_s DESC LIMIT 1) AS dram_util,
+    (SELECT nullif(p90, 0) FROM segment WHERE run_id = r.id
+     ORDER BY duration_s DESC LIMIT 1) AS p90,
+    CASE WHEN simulated THEN 'simulated' ELSE 'measured' END AS basis,
+    coalesce(array_id || '_' || array_task, '' || job_id) AS job,
+    started_at,
+    started_at + coalesce(runtime_s, 0) AS ended_at,
+    capped,
+    CASE
+        WHEN policy = 'powercentric' AND (capped OR NOT advisory)
+        THEN power_ratio > power_bound
+        WHEN policy IN ('perfcentric', 'energy') AND capped
+        THEN coalesce(slowdown_pct, guard_slowdown_pct) > slowdown_bound_pct
+    END AS missed,
+    nullif(power_ratio, 0) AS power_ratio,
+    baseline_node_j - energy_j - host_energy_j AS estimated_node_saving_j,
+    100 * (1 - (energy_j + host_energy_j) / baseline_node_j)
+        AS estimated_node_saving_pct,
+    CASE WHEN advisory AND NOT capped AND chosen_mhz < top_mhz
+        THEN energy_j * predicted_saving_pct / 100
+    END AS predicted_advisory_saving_j
+FROM (
+    SELECT
+        *,
+        cap_mhz IS NOT NULL
+            OR EXISTS (SELECT 1 FROM move WHERE run_id = run.id) AS capped,
+        100 * (runtime_s / baseline_runtime_s - 1) AS slowdown_pct,
+        baseline_energy_j + host_energy_j * baseline_runtime_s / runtime_s
+            AS baseline_node_j,
+        (SELECT ratio FROM (
+            SELECT duration_s, CASE run.power_percentile
+                WHEN 'p90' THEN p90 WHEN 'p95' THEN p95 WHEN 'p99' THEN p99
+                ELSE peak END AS ratio
+            FROM segment WHERE run_id = run.id)
+         ORDER BY duration_s DESC LIMIT 1) AS power_ratio
+    FROM run
+) AS r;
 
 CREATE VIEW decisions AS
 SELECT
@@ -130,7 +164,7 @@ CREATE VIEW energy_by_user AS
 SELECT
     user, basis,
     count(*) AS jobs,
-    count(cap_mhz) AS capped_jobs,
+    sum(capped) AS capped_jobs,
     sum(energy_j) / 3.6e6 AS energy_kwh,
     total(estimated_saving_j) / 3.6e6 AS estimated_saving_kwh
 FROM jobs GROUP BY user, basis;
@@ -139,7 +173,7 @@ CREATE VIEW energy_by_account AS
 SELECT
     account, basis,
     count(*) AS jobs,
-    count(cap_mhz) AS capped_jobs,
+    sum(capped) AS capped_jobs,
     sum(energy_j) / 3.6e6 AS energy_kwh,
     total(estimated_saving_j) / 3.6e6 AS estimated_saving_kwh
 FROM jobs GROUP BY account, basis;

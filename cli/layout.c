@@ -1,0 +1,227 @@
+#include "cli/layout.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/terminal.h"
+#include "util/text.h"
+
+/* The least to which text is cut; the first column tells the rows apart. */
+#define MIN_TEXT_WIDTH 9
+#define MIN_FIRST_WIDTH 16
+
+static struct cell cell_of(const struct slot *slot, const json_t *row)
+{
+	return output_cell(json_object_get(row, slot->column->key),
+			   slot->column->style);
+}
+
+static int total_width(const struct layout *layout)
+{
+	int width = -layout->gap;
+
+	for (size_t i = 0; i < layout->count; i++)
+		if (layout->slots[i].state == SLOT_SHOWN)
+			width += layout->slots[i].width + layout->gap;
+	return width;
+}
+
+static bool fits(const struct layout *layout)
+{
+	return total_width(layout) <= layout->limit;
+}
+
+static void measure(struct layout *layout, const json_t *rows)
+{
+	for (struct slot *slot = layout->slots;
+	     slot < layout->slots + layout->count; slot++) {
+		json_t *row;
+		size_t i;
+
+		slot->width = terminal_measure(slot->column->heading);
+		json_array_foreach (rows, i, row) {
+			int width = terminal_measure(cell_of(slot, row).text);
+
+			if (width > slot->width)
+				slot->width = width;
+		}
+	}
+}
+
+static bool is_uniform(const struct slot *slot, const json_t *rows)
+{
+	struct cell first = cell_of(slot, json_array_get(rows, 0));
+	json_t *row;
+	size_t i;
+
+	json_array_foreach (rows, i, row)
+		if (strcmp(cell_of(slot, row).text, first.text) != 0)
+			return false;
+	return json_array_size(rows) > 0;
+}
+
+/* Takes a cell from the widest text, and says whether any had one to give. */
+static bool cut_text(struct layout *layout)
+{
+	struct slot *widest = NULL;
+
+	for (size_t i = 0; i < layout->count; i++) {
+		struct slot *slot = &layout->slots[i];
+
+		if (slot->state == SLOT_SHOWN &&
+		    slot->column->style == STYLE_TEXT &&
+		    slot->width > (i ? MIN_TEXT_WIDTH : MIN_FIRST_WIDTH) &&
+		    slot->width > terminal_measure(slot->column->heading) &&
+		    (!widest || slot->width >= widest->width))
+			widest = slot;
+	}
+	if (widest)
+		widest->width--;
+	return widest != NULL;
+}
+
+static bool hide_column(struct layout *layout)
+{
+	for (size_t i = layout->count; i-- > 1;) {
+		struct slot *slot = &layout->slots[i];
+
+		if (slot->state == SLOT_SHOWN &&
+		    strcmp(slot->column->key, "basis") != 0) {
+			slot->state = SLOT_HIDDEN;
+			return true;
+		}
+	}
+	return false;
+}
+
+void layout_plan(struct layout *layout, const struct column *columns,
+		 const json_t *rows, bool complete)
+{
+	*layout = (struct layout){ .gap = 2, .limit = terminal_width() };
+	for (; columns->key && layout->count < LAYOUT_MAX_COLUMNS; columns++)
+		layout->slots[layout->count++].column = columns;
+	measure(layout, rows);
+	for (size_t i = layout->count; complete && !fits(layout) && i-- > 1;)
+		if (is_uniform(&layout->slots[i], rows))
+			layout->slots[i].state = SLOT_UNIFORM;
+	if (!fits(layout))
+		layout->gap = 1;
+	while (!fits(layout)) {
+		if (cut_text(layout))
+			continue;
+		if (!hide_column(layout))
+			break;
+		/* The text may now have some of its room back. */
+		measure(layout, rows);
+	}
+}
+
+static bool is_last(const struct layout *layout, const struct slot *slot)
+{
+	while (++slot < layout->slots + layout->count)
+		if (slot->state == SLOT_SHOWN)
+			return false;
+	return true;
+}
+
+static bool is_left_aligned(enum style style)
+{
+	return style == STYLE_TEXT || style == STYLE_YES_NO ||
+	       style == STYLE_ALARM;
+}
+
+/* A cut ends in "+", as sacct's do. Returns the cells filled. */
+static int print_cell(const struct layout *layout, const struct slot *slot,
+		      const char *text)
+{
+	int cells = terminal_measure(text);
+	int padding = cells < slot->width ? slot->width - cells : 0;
+
+	if (!is_left_aligned(slot->column->style)) {
+		printf("%*s%s", padding, "", text);
+		return padding + cells;
+	}
+	if (cells <= slot->width || layout->limit == INT_MAX) {
+		fputs(text, stdout);
+		return cells;
+	}
+	printf("%.*s+", (int)terminal_fit(text, slot->width - 1, &cells), text);
+	return cells + 1;
+}
+
+/* The heading, for a NULL ROW. Text in the last column wraps. */
+static void print_line(const struct layout *layout, const json_t *row)
+{
+	int position = 0;
+	int start = 0;
+
+	for (const struct slot *slot = layout->slots;
+	     slot < layout->slots + layout->count; slot++) {
+		const struct column *column = slot->column;
+		const char *text = column->heading;
+		struct cell cell;
+
+		if (slot->state != SLOT_SHOWN)
+			continue;
+		if (row) {
+			cell = cell_of(slot, row);
+			text = cell.text;
+			terminal_use(output_ink(
+				json_object_get(row, column->key),
+				column->style));
+		}
+		/* After a cell that overran, the rest catch up where they can. */
+		while (position < start) {
+			putchar(' ');
+			position++;
+		}
+		if (is_last(layout, slot) && column->style == STYLE_TEXT) {
+			terminal_wrap(text, position);
+			return;
+		}
+		position += print_cell(layout, slot, text);
+		if (!is_last(layout, slot)) {
+			putchar(' ');
+			position++;
+		}
+		start += slot->width + layout->gap;
+	}
+	putchar('\n');
+}
+
+void layout_print_heading(const struct layout *layout)
+{
+	terminal_use(INK_HEADING);
+	print_line(layout, NULL);
+	terminal_use(INK_PLAIN);
+}
+
+void layout_print_row(const struct layout *layout, const json_t *row)
+{
+	print_line(layout, row);
+	terminal_use(INK_PLAIN);
+}
+
+void layout_print_footer(const struct layout *layout, const json_t *row)
+{
+	char uniform[4096] = "";
+	char hidden[1024] = "";
+
+	for (const struct slot *slot = layout->slots;
+	     slot < layout->slots + layout->count; slot++) {
+		if (slot->state == SLOT_UNIFORM)
+			TEXT_APPEND(uniform, "%s %s %s",
+				    *uniform ? "," : "In every row:",
+				    slot->column->heading,
+				    cell_of(slot, row).text);
+		else if (slot->state == SLOT_HIDDEN)
+			TEXT_APPEND(hidden, "%s %s",
+				    *hidden ? "," : "No room for:",
+				    slot->column->heading);
+	}
+	if (*uniform)
+		terminal_wrap(uniform, 0);
+	if (*hidden)
+		terminal_wrap(hidden, 0);
+}

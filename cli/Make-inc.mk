@@ -1,4 +1,6 @@
 minos_SOURCES += \
+	cli/advice.c \
+	cli/advice.h \
 	cli/arguments.c \
 	cli/arguments.h \
 	cli/command.c \
@@ -16,6 +18,7 @@ minos_SOURCES += \
 	cli/listing.c \
 	cli/listing.h \
 	cli/main.c \
+	cli/metrics.c \
 	cli/moment.c \
 	cli/moment.h \
 	cli/neighbors.c \
@@ -27,6 +30,10 @@ minos_SOURCES += \
 	cli/release.c \
 	cli/run.c \
 	cli/show.c \
+	cli/show_array.c \
+	cli/show_array.h \
+	cli/show_run.c \
+	cli/show_run.h \
 	cli/status.c \
 	cli/stream.c \
 	cli/stream.h \
@@ -37,3 +44,15 @@ minos_SOURCES += \
 	cli/totals.c \
 	cli/totals.h \
 	cli/workloads.c
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = contrib/completion/minos
+
+prometheusdir = $(pkgdatadir)/prometheus
+dist_prometheus_DATA = \
+	contrib/prometheus/alerts.yml \
+	contrib/prometheus/minos-metrics.service \
+	contrib/prometheus/minos-metrics.timer
+
+grafanadir = $(pkgdatadir)/grafana
+dist_grafana_DATA = contrib/grafana/dashboard.json

@@ -13,7 +13,7 @@
 
 static struct cell cell_of(const struct slot *slot, const json_t *row)
 {
-	return output_cell(json_object_get(row, slot->column->key),
+	return cell_format(json_object_get(row, slot->column->key),
 			   slot->column->style);
 }
 

@@ -6,7 +6,7 @@
 #define MINOS_CLI_OUTPUT_H
 
 #include "cli/terminal.h"
-#include "util/json.h"
+#include "util/cell.h"
 
 /* Significant digits in JSON and CSV. */
 #define OUTPUT_DIGITS 12
@@ -17,35 +17,7 @@ enum format {
 	FORMAT_CSV,
 };
 
-enum style {
-	STYLE_TEXT,
-	STYLE_WHOLE,
-	STYLE_TENTHS,
-	STYLE_RATIO, /* three decimals */
-	STYLE_PERCENT,
-	STYLE_ENERGY,	/* from joules */
-	STYLE_DURATION, /* from seconds */
-	STYLE_YES_NO,
-	STYLE_ALARM, /* yes or no, where yes is bad news */
-};
-
-/* A table ends with COLUMN_END. */
-struct column {
-	const char *key;
-	const char *heading;
-	enum style style;
-};
-
-/* clang-format off */
-#define COLUMN_END { .key = NULL }
-/* clang-format on */
-
-struct cell {
-	char text[640];
-};
-
-/* VALUE as people read it, safe for a terminal; "-" for null. */
-struct cell output_cell(const json_t *value, enum style style);
+#define output_cell cell_format
 
 enum ink output_ink(const json_t *value, enum style style);
 

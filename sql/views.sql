@@ -127,6 +127,7 @@ SELECT
         THEN coalesce(slowdown_pct, guard_slowdown_pct) > slowdown_bound_pct
     END AS missed,
     nullif(power_ratio, 0) AS power_ratio,
+    energy_j + host_energy_j AS node_energy_j,
     baseline_node_j - energy_j - host_energy_j AS estimated_node_saving_j,
     100 * (1 - (energy_j + host_energy_j) / baseline_node_j)
         AS estimated_node_saving_pct,

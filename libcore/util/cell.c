@@ -37,7 +37,7 @@ struct cell cell_format(const json_t *value, enum style style)
 		TEXT_CLEAN(cell.text, json_string_value(value));
 	else if (isnan(number))
 		return cell;
-	else if (style == STYLE_YES_NO)
+	else if (style == STYLE_YES_NO || style == STYLE_ALARM)
 		TEXT_COPY(cell.text, number != 0 ? "yes" : "no");
 	else if (style == STYLE_ENERGY)
 		format_energy(&cell, number);

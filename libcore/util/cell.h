@@ -13,6 +13,7 @@ enum style {
 	STYLE_ENERGY,	/* from joules */
 	STYLE_DURATION, /* from seconds */
 	STYLE_YES_NO,
+	STYLE_ALARM, /* yes or no, where yes is bad news */
 };
 
 /* A table ends with COLUMN_END. */

@@ -1,0 +1,240 @@
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cluster/health.h"
+#include "cluster/shared.h"
+#include "node/caps.h"
+#include "node/survey.h"
+#include "store/selection.h"
+#include "util/array.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+static const char *output;
+
+static const struct cli_option options[] = {
+	OPTION_TEXT("output", "FILE", output,
+		    "Replace FILE, readable by all, in one step."),
+	OPTION_END,
+};
+
+/*
+ * Gauges over the last day, not counters: pruning would make a counter fall,
+ * and totalling the whole store every minute would cost seconds.
+ */
+static const struct {
+	const char *key;
+	const char *name;
+	const char *help;
+	double scale;
+} day_metrics[] = {
+	{ "jobs", "jobs", "Jobs", 1 },
+	{ "capped_jobs", "capped_jobs", "Capped jobs", 1 },
+	{ "checked_jobs", "checked_jobs", "Jobs checked against their bound", 1 },
+	{ "missed_jobs", "missed_jobs", "Jobs over their bound", 1 },
+	{ "gpu_hours", "gpu_seconds", "GPU time of jobs", 3600 },
+	{ "idle_gpu_hours", "idle_gpu_seconds", "Time of GPUs that stayed idle in jobs", 3600 },
+	{ "energy_j", "gpu_energy_joules", "GPU energy of jobs", 1 },
+	{ "estimated_saving_j", "estimated_gpu_saving_joules", "Estimated GPU energy saved by jobs", 1 },
+	{ "estimated_node_saving_j", "estimated_node_saving_joules", "Estimated node energy saved by jobs", 1 },
+	{ "predicted_advisory_saving_j", "predicted_advisory_saving_joules", "Predicted GPU saving of the unapplied caps of jobs", 1 },
+};
+
+static void declare(FILE *out, const char *name, const char *help)
+{
+	fprintf(out, "# HELP minos_%s %s.\n# TYPE minos_%s gauge\n", name, help,
+		name);
+}
+
+/* What is unknown is left out. */
+static void gauge(FILE *out, const char *name, double value, const char *help)
+{
+	if (isnan(value))
+		return;
+	declare(out, name, help);
+	fprintf(out, "minos_%s %.*g\n", name, OUTPUT_DIGITS, value);
+}
+
+static int count_job(uint32_t job_id, const struct record *record, void *count,
+		     struct error *err)
+{
+	(void)job_id;
+	(void)err;
+	*(double *)count += record != NULL;
+	return 0;
+}
+
+static int collect_node(FILE *out, const struct invocation *call,
+			struct error *err)
+{
+	const struct config *config = call->config;
+	struct node_health health;
+	struct cap_notes notes;
+	double left_behind = 0;
+	double failed = 0;
+	double jobs = 0;
+
+	if (caps_list(config, &notes, err) < 0 ||
+	    survey_jobs(config, count_job, &jobs, err) < 0 ||
+	    health_of_node(config, &health, err) < 0)
+		return -1;
+	for (size_t i = 0; i < notes.count; i++) {
+		failed += notes.items[i].restore_failed;
+		left_behind += !state_job_is_tended(config, notes.items[i].job_id);
+	}
+	gauge(out, "node_jobs", jobs, "Jobs that Minos is following here");
+	gauge(out, "node_capped_gpus", (double)notes.count, "GPUs under a cap");
+	gauge(out, "node_left_behind_gpus", left_behind, "Capped GPUs whose job has no hook or sampler alive");
+	gauge(out, "node_restore_failed_gpus", failed, "GPUs whose clock could not be put back");
+	gauge(out, "outbox_records", (double)health.outbox.files, "Records waiting to leave this node");
+	gauge(out, "outbox_limit_records", config->cluster.outbox_records, "Records that the outbox may hold");
+	gauge(out, "outbox_age_seconds", health.outbox.oldest_s, "Age of the oldest record in the outbox");
+	gauge(out, "node_snapshot_age_seconds", health.snapshot_age_s, "Age of the snapshot that prologs here decide from");
+	if (cluster_is_configured(config))
+		gauge(out, "snapshot_limit_seconds", config->cluster.stale_s, "Age at which prologs refuse a snapshot");
+	return 0;
+}
+
+static int collect_shared(FILE *out, const struct invocation *call,
+			  struct error *err)
+{
+	struct shared_health health;
+
+	if (health_of_shared(call->config, &health, err) < 0)
+		return -1;
+	gauge(out, "inbox_batches", (double)health.inbox.files, "Batches of records waiting for minos ingest");
+	gauge(out, "inbox_age_seconds", health.inbox.oldest_s, "Age of the oldest batch in the inbox");
+	gauge(out, "rejected_files", (double)health.rejected.files, "Files of records set aside, and of the reasons");
+	gauge(out, "published_snapshot_age_seconds", health.snapshot_age_s, "Age of the snapshot that nodes fetch");
+	return 0;
+}
+
+/* Only a known policy becomes a label, which bounds the number of series. */
+static void print_day_metric(FILE *out, size_t metric, const json_t *totals)
+{
+	char name[96];
+	char help[128];
+	json_t *row;
+	size_t i;
+
+	TEXT_FORMAT(name, "recent_%s", day_metrics[metric].name);
+	TEXT_FORMAT(help, "%s that ended in the last 24 hours", day_metrics[metric].help);
+	declare(out, name, help);
+	json_array_foreach (totals, i, row) {
+		int policy = text_find_name(policy_names,
+			cell_format(json_object_get(row, "policy"), STYLE_TEXT).text);
+		const json_t *value = json_object_get(row, day_metrics[metric].key);
+
+		if (policy >= 0)
+			fprintf(out, "minos_%s{policy=\"%s\",basis=\"%s\"} %.*g\n", name,
+				policy_names[policy],
+				json_string_value(json_object_get(row, "basis")),
+				OUTPUT_DIGITS,
+				json_number_value(value) * day_metrics[metric].scale);
+	}
+}
+
+static int collect_store(FILE *out, const struct invocation *call,
+			 struct error *err)
+{
+	static const struct arrangement whole = { 0 };
+	struct selection day = { .from_at = clock_epoch_s() - SECONDS_PER_DAY };
+	struct store *store = command_read_store(call, err);
+	json_t *totals = NULL;
+
+	if (store)
+		totals = cursor_collect(store_select_totals(store, &day, GROUPING_POLICY, &whole, err), err);
+	store_close(store);
+	if (!totals)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LENGTH(day_metrics); i++)
+		print_day_metric(out, i, totals);
+	json_decref(totals);
+	return 0;
+}
+
+/* A part that fails hides no other. Returns -1 with the first failure. */
+static int collect(FILE *out, const struct invocation *call, struct error *err)
+{
+	static const struct {
+		const char *name;
+		int (*collect)(FILE *out, const struct invocation *call,
+			       struct error *err);
+	} parts[] = {
+		{ "node", collect_node },
+		{ "store", collect_store },
+		{ "shared", collect_shared },
+	};
+	bool has_store = file_exists(call->store_path) ||
+			 call->store_path != call->config->store.path;
+	size_t count = has_store ? ARRAY_LENGTH(parts) : 1;
+	bool worked[ARRAY_LENGTH(parts)];
+	struct error later;
+	int rc = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		worked[i] = parts[i].collect(out, call, rc ? &later : err) == 0;
+		rc = worked[i] ? rc : -1;
+	}
+	declare(out, "collected", "Whether this part of the metrics could be read");
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "minos_collected{part=\"%s\"} %d\n", parts[i].name,
+			worked[i]);
+	gauge(out, "collected_timestamp_seconds", floor(clock_epoch_s()), "When these metrics were made");
+	return rc;
+}
+
+/* node_exporter is not root, and reads only names that end in .prom. */
+static int publish(const char *text, size_t size, struct error *err)
+{
+	struct path staged = path_of("%s.%d", output, (int)getpid());
+	struct stat status;
+
+	/* Renaming would replace a device such as /dev/stdout. */
+	if (lstat(output, &status) == 0 && !S_ISREG(status.st_mode))
+		return fail(err, "%s is not a regular file", output);
+	if (file_replace(staged.text, text, size, FILE_SURVIVES_KILL, err) < 0)
+		return -1;
+	if (chmod(staged.text, 0644) == 0 && rename(staged.text, output) == 0)
+		return 0;
+	error_set_errno(err, "cannot write %s", output);
+	unlink(staged.text);
+	return -1;
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *out = open_memstream(&text, &size);
+	int rc;
+
+	if (!out)
+		return fail_memory(err);
+	rc = collect(out, call, err);
+	if (fclose(out) != 0)
+		rc = fail_memory(err);
+	else if (!output)
+		fputs(text, stdout);
+	else if (publish(text, size, err) < 0)
+		rc = -1;
+	free(text);
+	return rc;
+}
+
+static const struct command command = {
+	.name = "metrics",
+	.group = GROUP_OPERATING,
+	.summary = "Print metrics in Prometheus's text format",
+	.description = "They cover this node's caps and backlog and, on the store's host, the last day's jobs. If a part cannot be read, the rest are still written and the status is 1.",
+	.example = "minos metrics --output /var/lib/prometheus/node-exporter/minos.prom",
+	.flags = COMMAND_STORE,
+	.options = options,
+	.run = run,
+};
+COMMAND(command);

@@ -48,27 +48,39 @@ static void advise_on_gpus(json_t *advice, const json_t *job)
 		active_s += number(device, "active_s");
 	share = active_s / ((gpus - idle) * number(job, "runtime_s"));
 	if (idle > 0 && idle == gpus)
-		say(advice, "No GPU did any work. Check that the program finds them, or ask for none.");
+		say(advice, "No GPU did any work. Check that the program finds "
+			    "them, or ask for none.");
 	else if (idle > 0)
-		say(advice, "%.0f of %.0f GPUs stayed idle. Asking for %.0f would save their energy, and may start the job sooner.",
+		say(advice,
+		    "%.0f of %.0f GPUs stayed idle. Asking for %.0f would save "
+		    "their energy, and may start the job sooner.",
 		    idle, gpus, gpus - idle);
 	if (share > 0 && share < MOSTLY_WAITING_SHARE)
-		say(advice, "The GPUs that worked did so for %.0f%% of the run. Look for time spent on input, output or the CPU.",
+		say(advice,
+		    "The GPUs that worked did so for %.0f%% of the run. Look "
+		    "for time spent on input, output or the CPU.",
 		    100 * share);
 }
 
 static void advise_on_evidence(json_t *advice, const json_t *job)
 {
 	if (number(job, "nodes_seen") < number(job, "nodes"))
-		say(advice, "Only %.0f of %.0f nodes have sent their final record, so the figures are partial.",
+		say(advice,
+		    "Only %.0f of %.0f nodes have sent their final record, so "
+		    "the figures are partial.",
 		    number(job, "nodes_seen"), number(job, "nodes"));
 	else if (isnan(number(job, "workload_id")))
-		say(advice, "Minos cannot tell this job's next run from any other job. Name it with --minos-tag=NAME.");
+		say(advice, "Minos cannot tell this job's next run from any "
+			    "other job. Name it with --minos-tag=NAME.");
 	if (number(job, "changed") == 1 ||
-	    (number(job, "missed") == 1 && !has_policy(job, POLICY_POWERCENTRIC)))
-		say(advice, "This run %s. If it had other input, give each kind of input its own --minos-tag.",
-		    number(job, "changed") == 1 ? "behaved unlike the earlier ones"
-						: "was slower than its bound allows");
+	    (number(job, "missed") == 1 &&
+	     !has_policy(job, POLICY_POWERCENTRIC)))
+		say(advice,
+		    "This run %s. If it had other input, give each kind of "
+		    "input its own --minos-tag.",
+		    number(job, "changed") == 1
+			    ? "behaved unlike the earlier ones"
+			    : "was slower than its bound allows");
 }
 
 /* What the workload's next run would get from perfcentric. */
@@ -89,7 +101,10 @@ static int advise_opting_in(json_t *advice, const struct config *config,
 		question.grid = &grid;
 		policy_decide(&question, &decision);
 		if (decision.saving_pct >= WORTHWHILE_SAVING_PCT)
-			say(advice, "With --minos=perfcentric it would run at about %u MHz and save an estimated %.0f%% of its GPU energy, within a slowdown of %g%%.",
+			say(advice,
+			    "With --minos=perfcentric it would run at about %u "
+			    "MHz and save an estimated %.0f%% of its GPU "
+			    "energy, within a slowdown of %g%%.",
 			    decision.clock_mhz, decision.saving_pct,
 			    question.goal.slowdown_pct);
 	}
@@ -105,11 +120,15 @@ static void advise_on_advisory(json_t *advice, const struct config *config,
 
 	if (number(job, "predicted_advisory_saving_j") > 0 &&
 	    saving_pct >= WORTHWHILE_SAVING_PCT)
-		say(advice, "A cap of %.0f MHz would have saved an estimated %.0f%% of its GPU energy. %s",
+		say(advice,
+		    "A cap of %.0f MHz would have saved an estimated %.0f%% of "
+		    "its GPU energy. %s",
 		    number(decision, "chosen_mhz"), saving_pct,
-		    number(decision, "opted_in") == 1 || config->policy.advisory == ADVISORY_ALL
+		    number(decision, "opted_in") == 1 ||
+				    config->policy.advisory == ADVISORY_ALL
 			    ? "The site only records caps for now."
-			    : "Ask for the policy with --minos to have it applied.");
+			    : "Ask for the policy with --minos to have it "
+			      "applied.");
 }
 
 json_t *advice_for(const struct config *config, struct store *store,

@@ -167,11 +167,12 @@ static void print_line(const struct layout *layout, const json_t *row)
 		if (row) {
 			cell = cell_of(slot, row);
 			text = cell.text;
-			terminal_use(output_ink(
-				json_object_get(row, column->key),
-				column->style));
+			terminal_use(
+				output_ink(json_object_get(row, column->key),
+					   column->style));
 		}
-		/* After a cell that overran, the rest catch up where they can. */
+		/* After a cell that overran, the rest catch up where they can.
+		 */
 		while (position < start) {
 			putchar(' ');
 			position++;

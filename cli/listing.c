@@ -90,7 +90,8 @@ static int add_jobs(const char *text, void *list, struct error *err)
 
 const struct cli_option listing_options[] = {
 	OPTION_PARSED("user", "LIST", selection.users, add_items,
-		      "Only these users, by name or uid. Commas separate the items of a list."),
+		      "Only these users, by name or uid. Commas separate the "
+		      "items of a list."),
 	OPTION_PARSED("account", "LIST", selection.accounts, add_items,
 		      "Only these accounts."),
 	OPTION_PARSED("partition", "LIST", selection.partitions, add_items,
@@ -107,7 +108,8 @@ const struct cli_option listing_options[] = {
 		      "Only these workloads."),
 	OPTION_TEXT("gpu", "MODEL", gpu, "Only this GPU model."),
 	OPTION_PARSED("starttime", "TIME", selection.from_at, moment_parse,
-		      "Only jobs that ran after TIME, such as 2026-03-01T14:30, today or now-7days."),
+		      "Only jobs that ran after TIME, such as "
+		      "2026-03-01T14:30, today or now-7days."),
 	OPTION_PARSED("endtime", "TIME", selection.until_at, moment_parse,
 		      "Only jobs that ran before TIME."),
 	OPTION_FLAG("missed", selection.missed,
@@ -115,7 +117,8 @@ const struct cli_option listing_options[] = {
 	OPTION_PARSED("sort", "LIST", sort, add_items,
 		      "Sort by these columns; a - before one reverses it."),
 	OPTION_NUMBER("limit", "N", limit, 1, UINT32_MAX,
-		      "Print only N rows: the first, or of unsorted jobs the latest."),
+		      "Print only N rows: the first, or of unsorted jobs the "
+		      "latest."),
 	OPTION_PARSED("format", "LIST", format, add_items,
 		      "Print these columns."),
 	OPTION_FLAG("helpformat", help_format, "List the columns."),

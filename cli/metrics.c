@@ -35,14 +35,19 @@ static const struct {
 } day_metrics[] = {
 	{ "jobs", "jobs", "Jobs", 1 },
 	{ "capped_jobs", "capped_jobs", "Capped jobs", 1 },
-	{ "checked_jobs", "checked_jobs", "Jobs checked against their bound", 1 },
+	{ "checked_jobs", "checked_jobs", "Jobs checked against their bound",
+	  1 },
 	{ "missed_jobs", "missed_jobs", "Jobs over their bound", 1 },
 	{ "gpu_hours", "gpu_seconds", "GPU time of jobs", 3600 },
-	{ "idle_gpu_hours", "idle_gpu_seconds", "Time of GPUs that stayed idle in jobs", 3600 },
+	{ "idle_gpu_hours", "idle_gpu_seconds",
+	  "Time of GPUs that stayed idle in jobs", 3600 },
 	{ "energy_j", "gpu_energy_joules", "GPU energy of jobs", 1 },
-	{ "estimated_saving_j", "estimated_gpu_saving_joules", "Estimated GPU energy saved by jobs", 1 },
-	{ "estimated_node_saving_j", "estimated_node_saving_joules", "Estimated node energy saved by jobs", 1 },
-	{ "predicted_advisory_saving_j", "predicted_advisory_saving_joules", "Predicted GPU saving of the unapplied caps of jobs", 1 },
+	{ "estimated_saving_j", "estimated_gpu_saving_joules",
+	  "Estimated GPU energy saved by jobs", 1 },
+	{ "estimated_node_saving_j", "estimated_node_saving_joules",
+	  "Estimated node energy saved by jobs", 1 },
+	{ "predicted_advisory_saving_j", "predicted_advisory_saving_joules",
+	  "Predicted GPU saving of the unapplied caps of jobs", 1 },
 };
 
 static void declare(FILE *out, const char *name, const char *help)
@@ -85,18 +90,26 @@ static int collect_node(FILE *out, const struct invocation *call,
 		return -1;
 	for (size_t i = 0; i < notes.count; i++) {
 		failed += notes.items[i].restore_failed;
-		left_behind += !state_job_is_tended(config, notes.items[i].job_id);
+		left_behind +=
+			!state_job_is_tended(config, notes.items[i].job_id);
 	}
 	gauge(out, "node_jobs", jobs, "Jobs that Minos is following here");
 	gauge(out, "node_capped_gpus", (double)notes.count, "GPUs under a cap");
-	gauge(out, "node_left_behind_gpus", left_behind, "Capped GPUs whose job has no hook or sampler alive");
-	gauge(out, "node_restore_failed_gpus", failed, "GPUs whose clock could not be put back");
-	gauge(out, "outbox_records", (double)health.outbox.files, "Records waiting to leave this node");
-	gauge(out, "outbox_limit_records", config->cluster.outbox_records, "Records that the outbox may hold");
-	gauge(out, "outbox_age_seconds", health.outbox.oldest_s, "Age of the oldest record in the outbox");
-	gauge(out, "node_snapshot_age_seconds", health.snapshot_age_s, "Age of the snapshot that prologs here decide from");
+	gauge(out, "node_left_behind_gpus", left_behind,
+	      "Capped GPUs whose job has no hook or sampler alive");
+	gauge(out, "node_restore_failed_gpus", failed,
+	      "GPUs whose clock could not be put back");
+	gauge(out, "outbox_records", (double)health.outbox.files,
+	      "Records waiting to leave this node");
+	gauge(out, "outbox_limit_records", config->cluster.outbox_records,
+	      "Records that the outbox may hold");
+	gauge(out, "outbox_age_seconds", health.outbox.oldest_s,
+	      "Age of the oldest record in the outbox");
+	gauge(out, "node_snapshot_age_seconds", health.snapshot_age_s,
+	      "Age of the snapshot that prologs here decide from");
 	if (cluster_is_configured(config))
-		gauge(out, "snapshot_limit_seconds", config->cluster.stale_s, "Age at which prologs refuse a snapshot");
+		gauge(out, "snapshot_limit_seconds", config->cluster.stale_s,
+		      "Age at which prologs refuse a snapshot");
 	return 0;
 }
 
@@ -107,10 +120,14 @@ static int collect_shared(FILE *out, const struct invocation *call,
 
 	if (health_of_shared(call->config, &health, err) < 0)
 		return -1;
-	gauge(out, "inbox_batches", (double)health.inbox.files, "Batches of records waiting for minos ingest");
-	gauge(out, "inbox_age_seconds", health.inbox.oldest_s, "Age of the oldest batch in the inbox");
-	gauge(out, "rejected_files", (double)health.rejected.files, "Files of records set aside, and of the reasons");
-	gauge(out, "published_snapshot_age_seconds", health.snapshot_age_s, "Age of the snapshot that nodes fetch");
+	gauge(out, "inbox_batches", (double)health.inbox.files,
+	      "Batches of records waiting for minos ingest");
+	gauge(out, "inbox_age_seconds", health.inbox.oldest_s,
+	      "Age of the oldest batch in the inbox");
+	gauge(out, "rejected_files", (double)health.rejected.files,
+	      "Files of records set aside, and of the reasons");
+	gauge(out, "published_snapshot_age_seconds", health.snapshot_age_s,
+	      "Age of the snapshot that nodes fetch");
 	return 0;
 }
 
@@ -123,19 +140,26 @@ static void print_day_metric(FILE *out, size_t metric, const json_t *totals)
 	size_t i;
 
 	TEXT_FORMAT(name, "recent_%s", day_metrics[metric].name);
-	TEXT_FORMAT(help, "%s that ended in the last 24 hours", day_metrics[metric].help);
+	TEXT_FORMAT(help, "%s that ended in the last 24 hours",
+		    day_metrics[metric].help);
 	declare(out, name, help);
 	json_array_foreach (totals, i, row) {
-		int policy = text_find_name(policy_names,
-			cell_format(json_object_get(row, "policy"), STYLE_TEXT).text);
-		const json_t *value = json_object_get(row, day_metrics[metric].key);
+		int policy = text_find_name(
+			policy_names,
+			cell_format(json_object_get(row, "policy"), STYLE_TEXT)
+				.text);
+		const json_t *value =
+			json_object_get(row, day_metrics[metric].key);
 
 		if (policy >= 0)
-			fprintf(out, "minos_%s{policy=\"%s\",basis=\"%s\"} %.*g\n", name,
-				policy_names[policy],
-				json_string_value(json_object_get(row, "basis")),
+			fprintf(out,
+				"minos_%s{policy=\"%s\",basis=\"%s\"} %.*g\n",
+				name, policy_names[policy],
+				json_string_value(
+					json_object_get(row, "basis")),
 				OUTPUT_DIGITS,
-				json_number_value(value) * day_metrics[metric].scale);
+				json_number_value(value) *
+					day_metrics[metric].scale);
 	}
 }
 
@@ -148,7 +172,10 @@ static int collect_store(FILE *out, const struct invocation *call,
 	json_t *totals = NULL;
 
 	if (store)
-		totals = cursor_collect(store_select_totals(store, &day, GROUPING_POLICY, &whole, err), err);
+		totals = cursor_collect(store_select_totals(store, &day,
+							    GROUPING_POLICY,
+							    &whole, err),
+					err);
 	store_close(store);
 	if (!totals)
 		return -1;
@@ -181,11 +208,13 @@ static int collect(FILE *out, const struct invocation *call, struct error *err)
 		worked[i] = parts[i].collect(out, call, rc ? &later : err) == 0;
 		rc = worked[i] ? rc : -1;
 	}
-	declare(out, "collected", "Whether this part of the metrics could be read");
+	declare(out, "collected",
+		"Whether this part of the metrics could be read");
 	for (size_t i = 0; i < count; i++)
 		fprintf(out, "minos_collected{part=\"%s\"} %d\n", parts[i].name,
 			worked[i]);
-	gauge(out, "collected_timestamp_seconds", floor(clock_epoch_s()), "When these metrics were made");
+	gauge(out, "collected_timestamp_seconds", floor(clock_epoch_s()),
+	      "When these metrics were made");
 	return rc;
 }
 
@@ -231,8 +260,11 @@ static const struct command command = {
 	.name = "metrics",
 	.group = GROUP_OPERATING,
 	.summary = "Print metrics in Prometheus's text format",
-	.description = "They cover this node's caps and backlog and, on the store's host, the last day's jobs. If a part cannot be read, the rest are still written and the status is 1.",
-	.example = "minos metrics --output /var/lib/prometheus/node-exporter/minos.prom",
+	.description = "They cover this node's caps and backlog and, on the "
+		       "store's host, the last day's jobs. If a part cannot be "
+		       "read, the rest are still written and the status is 1.",
+	.example = "minos metrics --output "
+		   "/var/lib/prometheus/node-exporter/minos.prom",
 	.flags = COMMAND_STORE,
 	.options = options,
 	.run = run,

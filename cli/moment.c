@@ -66,10 +66,11 @@ static bool parse_word(const char *text, double *at)
 static bool parse_date(const char *text, double *at)
 {
 	static const char *const formats[] = {
-		"%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M",
-		"%Y-%m-%d %H:%M:%S",  "%Y-%m-%d %H:%M",	   "%Y-%m-%d",
-		"%H:%M:%S",	      "%H:%M",		   "%m/%d/%y",
-		"%m/%d",
+		"%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S",
+		"%Y-%m-%dT%H:%M",     "%Y-%m-%d %H:%M:%S",
+		"%Y-%m-%d %H:%M",     "%Y-%m-%d",
+		"%H:%M:%S",	      "%H:%M",
+		"%m/%d/%y",	      "%m/%d",
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(formats); i++) {

@@ -7,7 +7,8 @@
 
 enum ink output_ink(const json_t *value, enum style style)
 {
-	return style == STYLE_ALARM && (json_is_true(value) || json_number_value(value) != 0)
+	return style == STYLE_ALARM && (json_is_true(value) ||
+					json_number_value(value) != 0)
 		       ? INK_ALARM
 		       : INK_PLAIN;
 }

@@ -11,10 +11,12 @@ static int show(const struct invocation *call, struct store *store,
 	if (!job)
 		return -1;
 	if (json_is_null(job))
-		rc = fail(err, "job %s is not in the store; a job is recorded when it ends",
+		rc = fail(err,
+			  "job %s is not in the store; a job is recorded when "
+			  "it ends",
 			  call->operands[0]);
-	else if (!name->is_task &&
-		 json_number_or_nan(json_object_get(job, "array_id")) == name->id)
+	else if (!name->is_task && json_number_or_nan(json_object_get(
+					   job, "array_id")) == name->id)
 		rc = show_array(call, store, job, err);
 	else
 		rc = show_run(call, store, job, err);
@@ -41,7 +43,9 @@ static const struct command command = {
 	.group = GROUP_JOBS,
 	.summary = "Show one job: its cap, the reason, and what happened",
 	.operands = "JOB",
-	.description = "JOB is a job's id, an array's id, or a task such as 120_3. Of a job that was requeued, the latest start is shown.",
+	.description =
+		"JOB is a job's id, an array's id, or a task such as 120_3. Of "
+		"a job that was requeued, the latest start is shown.",
 	.example = "minos show 1234",
 	.flags = COMMAND_STORE | COMMAND_JSON,
 	.min_operands = 1,

@@ -42,7 +42,8 @@ static int print_json(const json_t *task, json_t *totals, struct cursor *tasks,
 		json_object_set(array, each->key,
 				json_object_get(task, each->key));
 	if (json_object_update_new(array, json_pack("{s:O, s:o}", "totals",
-						    totals, "tasks", rows)) == 0)
+						    totals, "tasks", rows)) ==
+	    0)
 		return output_object(FORMAT_JSON, array, NULL);
 	json_decref(array);
 	return fail_memory(err);
@@ -81,7 +82,8 @@ int show_array(const struct invocation *call, struct store *store,
 	TEXT_COPY(selection.users,
 		  cell_format(json_object_get(task, "uid"), STYLE_WHOLE).text);
 	TEXT_COPY(selection.jobs,
-		  cell_format(json_object_get(task, "array_id"), STYLE_WHOLE).text);
+		  cell_format(json_object_get(task, "array_id"), STYLE_WHOLE)
+			  .text);
 	totals = cursor_collect(store_select_totals(store, &selection,
 						    GROUPING_NONE, &whole, err),
 				err);

@@ -66,7 +66,8 @@ static void add(struct line *line, const char *before, const json_t *row,
 {
 	if (has(row, key))
 		TEXT_APPEND(line->text, "%s%s%s",
-			    before + (line->text[0] ? 0 : strspn(before, ",; ")),
+			    before +
+				    (line->text[0] ? 0 : strspn(before, ",; ")),
 			    cell_format(json_object_get(row, key), style).text,
 			    after);
 }
@@ -135,7 +136,8 @@ static void print_decision(const json_t *job, const json_t *decision)
 	add(&line, "", decision, "policy", STYLE_TEXT, "");
 	if (bounds_power(decision)) {
 		add(&line, ", ", decision, "power_percentile", STYLE_TEXT, "");
-		add(&line, " within ", decision, "power_bound", STYLE_TEXT, " TDP");
+		add(&line, " within ", decision, "power_bound", STYLE_TEXT,
+		    " TDP");
 	} else if (policy_is_adaptive(policy)) {
 		add(&line, ", slowdown within ", decision, "slowdown_bound_pct",
 		    STYLE_PERCENT, "");
@@ -153,11 +155,16 @@ static void print_decision(const json_t *job, const json_t *decision)
 		add(&line, " at ", decision, "distance", STYLE_RATIO, "");
 	}
 	flush(&line, "Neighbours", INK_PLAIN);
-	add(&line, "slowdown ", decision, "predicted_slowdown_pct", STYLE_PERCENT, "");
-	if (json_number_value(json_object_get(decision, "predicted_power_ratio")) > 0)
-		add(&line, ", spikes ", decision, "predicted_power_ratio", STYLE_RATIO, " TDP");
-	add(&line, ", GPU saving ", decision, "predicted_saving_pct", STYLE_PERCENT, "");
-	add(&line, ", node saving ", decision, "predicted_node_saving_pct", STYLE_PERCENT, "");
+	add(&line, "slowdown ", decision, "predicted_slowdown_pct",
+	    STYLE_PERCENT, "");
+	if (json_number_value(
+		    json_object_get(decision, "predicted_power_ratio")) > 0)
+		add(&line, ", spikes ", decision, "predicted_power_ratio",
+		    STYLE_RATIO, " TDP");
+	add(&line, ", GPU saving ", decision, "predicted_saving_pct",
+	    STYLE_PERCENT, "");
+	add(&line, ", node saving ", decision, "predicted_node_saving_pct",
+	    STYLE_PERCENT, "");
 	if (line.text[0] && is_set(decision, "verified"))
 		TEXT_APPEND(line.text, "; verified by its earlier runs");
 	flush(&line, "Predicted", INK_PLAIN);
@@ -185,7 +192,8 @@ static void print_outcome(const json_t *job, const json_t *decision)
 	add(&line, ", ", job, "estimated_slowdown_pct", STYLE_PERCENT,
 	    " as estimated during the run");
 	if (!line.text[0] && is_set(job, "capped"))
-		TEXT_COPY(line.text, "unknown: that takes a completed run, and an uncapped one before it");
+		TEXT_COPY(line.text, "unknown: that takes a completed run, and "
+				     "an uncapped one before it");
 	flush_judged(&line, "Slowdown", job, !bounds_power(decision));
 	if (has(job, "power_ratio")) {
 		add(&line, "", decision, "power_percentile", STYLE_TEXT, "");
@@ -193,13 +201,16 @@ static void print_outcome(const json_t *job, const json_t *decision)
 	}
 	flush_judged(&line, "Spikes", job, bounds_power(decision));
 	add(&line, "", job, "energy_j", STYLE_ENERGY, "");
-	add(&line, "; estimated saving ", job, "estimated_saving_j", STYLE_ENERGY, "");
+	add(&line, "; estimated saving ", job, "estimated_saving_j",
+	    STYLE_ENERGY, "");
 	add(&line, " (", job, "estimated_saving_pct", STYLE_PERCENT, ")");
 	flush(&line, "GPU energy", INK_PLAIN);
 	add(&line, "", job, "node_energy_j", STYLE_ENERGY, "");
-	add(&line, ", the host's share being ", job, "host_energy_j", STYLE_ENERGY, "");
+	add(&line, ", the host's share being ", job, "host_energy_j",
+	    STYLE_ENERGY, "");
 	add(&line, " (", job, "host_source", STYLE_TEXT, ")");
-	add(&line, "; estimated saving ", job, "estimated_node_saving_j", STYLE_ENERGY, "");
+	add(&line, "; estimated saving ", job, "estimated_node_saving_j",
+	    STYLE_ENERGY, "");
 	add(&line, " (", job, "estimated_node_saving_pct", STYLE_PERCENT, ")");
 	flush(&line, "Node energy", INK_PLAIN);
 	add(&line, "power: ", job, "power_class", STYLE_TEXT, "");
@@ -233,8 +244,8 @@ static void print_text(const json_t *job, const struct profile *profile)
 	print_rows(job, "devices", device_columns);
 	json_array_foreach (json_object_get(job, "advice"), i, advice) {
 		putchar('\n');
-		output_detail("Advice", HEADING_WIDTH, json_string_value(advice),
-			      INK_PLAIN);
+		output_detail("Advice", HEADING_WIDTH,
+			      json_string_value(advice), INK_PLAIN);
 	}
 }
 
@@ -250,9 +261,13 @@ static json_t *describe_profile(const struct profile *profile)
 		json_array_append_new(shares, json_real(vector.shares[i]));
 	return json_pack(
 		"{s:s?, s:s?, s:o}", "power_class",
-		profile->samples ? power_kind_names[kind_of_power(&profile->histogram)] : NULL,
+		profile->samples
+			? power_kind_names[kind_of_power(&profile->histogram)]
+			: NULL,
 		"utilization_class",
-		isnan(sm_pct + dram_pct) ? NULL : util_kind_names[kind_of_utilization(sm_pct, dram_pct)],
+		isnan(sm_pct + dram_pct) ? NULL
+					 : util_kind_names[kind_of_utilization(
+						   sm_pct, dram_pct)],
 		"spike_vector", shares);
 }
 

@@ -5,7 +5,8 @@ static enum grouping grouping;
 
 static const struct cli_option options[] = {
 	OPTION_ENUM("by", "GROUP", grouping, grouping_names,
-		    "A row for each user, account, partition, policy, workload, gpu_model, day or month."),
+		    "A row for each user, account, partition, policy, "
+		    "workload, gpu_model, day or month."),
 	OPTION_END,
 };
 
@@ -53,7 +54,9 @@ static const struct command command = {
 	.name = "summary",
 	.group = GROUP_JOBS,
 	.summary = "Total the energy, savings and missed bounds of jobs",
-	.description = "The potential is what the caps that advisory mode only recorded were predicted to save. Simulated jobs are totalled apart.",
+	.description = "The potential is what the caps that advisory mode only "
+		       "recorded were predicted to save. Simulated jobs are "
+		       "totalled apart.",
 	.example = "minos summary --starttime now-30days --by account",
 	.flags = COMMAND_STORE | COMMAND_JSON | COMMAND_CSV,
 	.options = options,

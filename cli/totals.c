@@ -19,7 +19,8 @@ static const struct column details[] = {
 	{ "estimated_saving_pct", "  of all GPU energy", STYLE_PERCENT },
 	{ "host_energy_j", "Host energy (may be estimated)", STYLE_ENERGY },
 	{ "estimated_node_saving_j", "Estimated node saving", STYLE_ENERGY },
-	{ "predicted_advisory_saving_j", "Advisory caps would save", STYLE_ENERGY },
+	{ "predicted_advisory_saving_j", "Advisory caps would save",
+	  STYLE_ENERGY },
 	COLUMN_END,
 };
 

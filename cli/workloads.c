@@ -60,7 +60,8 @@ static const struct command command = {
 	.group = GROUP_JOBS,
 	.summary = "List workloads, or one workload's scaling curve",
 	.operands = "[WORKLOAD]",
-	.description = "A filter on jobs keeps the workloads that have such a job. With a WORKLOAD, --gpu is the only filter.",
+	.description = "A filter on jobs keeps the workloads that have such a "
+		       "job. With a WORKLOAD, --gpu is the only filter.",
 	.example = "minos workloads --references",
 	.flags = COMMAND_STORE | COMMAND_JSON | COMMAND_CSV,
 	.max_operands = 1,

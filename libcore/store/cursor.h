@@ -1,4 +1,5 @@
-/* A query's rows, one at a time, so that memory does not grow with the store. */
+/* A query's rows, one at a time, so that memory does not grow with the store.
+ */
 #ifndef MINOS_STORE_CURSOR_H
 #define MINOS_STORE_CURSOR_H
 
@@ -35,7 +36,8 @@ const char *cursor_key(const struct cursor *cursor, size_t column);
 /* Returns 1 and a new object in *ROW, 0 after the last row, or -1. */
 int cursor_next(struct cursor *cursor, json_t **row, struct error *err);
 
-/* All rows as a new array. Closes CURSOR, which may be a NULL from a failure. */
+/* All rows as a new array. Closes CURSOR, which may be a NULL from a failure.
+ */
 json_t *cursor_collect(struct cursor *cursor, struct error *err);
 
 #endif

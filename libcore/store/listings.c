@@ -74,12 +74,13 @@ json_t *store_find_run(struct store *store, const struct job_name *name,
 		       struct error *err)
 {
 	int64_t run_id = 0;
-	int rc = name->is_task
-			 ? db_integer(store, find_task,
-				      DB_VALUES(db_int(name->id), db_int(name->task)),
-				      &run_id, err)
-			 : db_integer(store, find_job, DB_VALUES(db_int(name->id)),
-				      &run_id, err);
+	int rc = name->is_task ? db_integer(store, find_task,
+					    DB_VALUES(db_int(name->id),
+						      db_int(name->task)),
+					    &run_id, err)
+			       : db_integer(store, find_job,
+					    DB_VALUES(db_int(name->id)),
+					    &run_id, err);
 
 	return rc < 0 ? NULL : describe_run(store, run_id, err);
 }

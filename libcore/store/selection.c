@@ -32,13 +32,15 @@ static const char totals[] =
 	" count(estimated_saving_j) AS estimated_jobs,"
 	" sum(estimated_saving_j) AS estimated_saving_j,"
 	" 100 * sum(estimated_saving_j)"
-	" / (total(energy_j) + sum(estimated_saving_j)) AS estimated_saving_pct,"
+	" / (total(energy_j) + sum(estimated_saving_j)) AS "
+	"estimated_saving_pct,"
 	" sum(host_energy_j) AS host_energy_j,"
 	" sum(estimated_node_saving_j) AS estimated_node_saving_j,"
 	" count(missed) AS checked_jobs,"
 	" coalesce(sum(missed), 0) AS missed_jobs,"
 	" sum(advisory) AS advisory_jobs,"
-	" sum(predicted_advisory_saving_j) AS predicted_advisory_saving_j, basis";
+	" sum(predicted_advisory_saving_j) AS predicted_advisory_saving_j, "
+	"basis";
 
 int job_name_parse(const char *text, struct job_name *name, struct error *err)
 {
@@ -118,7 +120,8 @@ static void require_of_job(sqlite3_str *sql, const struct selection *selection)
 	require_any(sql, "ending", selection->endings, match_text);
 	require_any(sql, "name", selection->names, match_text);
 	require_any(sql, "job_id", selection->jobs, match_job);
-	/* Without the hint, SQLite would walk the whole store in start order. */
+	/* Without the hint, SQLite would walk the whole store in start order.
+	 */
 	if (selection->from_at != 0)
 		sqlite3_str_appendf(sql,
 				    " AND likelihood(ended_at >= %.3f, 0.001)",
@@ -185,7 +188,8 @@ struct cursor *store_select_workloads(struct store *store,
 	sqlite3_str *sql = sqlite3_str_new(store->db);
 	sqlite3_str *of_job = sqlite3_str_new(store->db);
 
-	sqlite3_str_appendf(sql, "SELECT * FROM workloads WHERE reference >= %d",
+	sqlite3_str_appendf(sql,
+			    "SELECT * FROM workloads WHERE reference >= %d",
 			    references_only);
 	require_of_workload(sql, selection);
 	require_of_job(of_job, selection);

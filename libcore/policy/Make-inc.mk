@@ -30,7 +30,9 @@ libcore_a_SOURCES += \
 	libcore/policy/time_limit.c \
 	libcore/policy/time_limit.h \
 	libcore/policy/workload.c \
-	libcore/policy/workload.h
+	libcore/policy/workload.h \
+	libcore/store/trials.c \
+	libcore/store/trials.h
 
 minos_SOURCES += \
 	cli/evaluate.c

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "policy/observe.h"
 #include "store/db.h"
 #include "store/names.h"
+#include "store/trials.h"
 #include "util/array.h"
 #include "util/text.h"
 
@@ -22,13 +24,14 @@ static const char select_references[] =
 
 static const char select_points[] =
 	"SELECT clock_mhz, count(t.id), avg(t.runtime_s), energy_j / gpu_s,"
-	" sm_pct, dram_pct, p90, p95, p99, peak FROM point"
+	" sm_pct, dram_pct, p90, p95, p99, peak, gpu_s FROM point"
 	" LEFT JOIN timing AS t USING (workload_id, pinned, clock_mhz)"
 	" WHERE workload_id = ? AND pinned = 0"
 	" GROUP BY clock_mhz ORDER BY clock_mhz";
 
+/* A snapshot holds only the digest of an identity. */
 static const char select_id[] =
-	"SELECT id FROM workload WHERE identity = ? AND uid = ?"
+	"SELECT id FROM workload WHERE identity IN (?1, digest(?1)) AND uid = ?"
 	" AND gpu_model = ? AND simulated = ? AND node_count = ?"
 	" AND gpus_per_node = ?";
 
@@ -58,6 +61,7 @@ static int read_point(sqlite3_stmt *row, void *context, struct error *err)
 	point->dram_pct = db_column_real(row, 5);
 	for (int percentile = 0; percentile < PERCENTILE_COUNT; percentile++)
 		point->ratios[percentile] = db_column_real(row, 6 + percentile);
+	point->gpu_s = db_column_real(row, 6 + PERCENTILE_COUNT);
 	return 0;
 }
 
@@ -129,6 +133,31 @@ int store_load_workloads(struct store *store, const char *model,
 		set, err);
 }
 
+struct workload_loader {
+	struct store *store;
+	struct workload *workload;
+};
+
+static int read_one(sqlite3_stmt *row, void *context, struct error *err)
+{
+	const struct workload_loader *loader = context;
+
+	if (read_workload(loader->store, row, loader->workload, err) < 0)
+		return -1;
+	return store_load_history(loader->store, (int64_t)loader->workload->id,
+				  &loader->workload->history, err);
+}
+
+int store_load_workload(struct store *store, int64_t workload_id,
+			struct workload *workload, struct error *err)
+{
+	struct workload_loader loader = { store, workload };
+
+	*workload = (struct workload){ 0 };
+	return db_each(store, select_by_id, DB_VALUES(db_int(workload_id)),
+		       read_one, &loader, err);
+}
+
 int store_get_bin_width(struct store *store, const char *model,
 			double *bin_width, struct error *err)
 {
@@ -147,15 +176,6 @@ struct recall {
 	struct knowledge *knowledge;
 	char model[GPU_MODEL_SIZE];
 };
-
-static int read_target(sqlite3_stmt *row, void *context, struct error *err)
-{
-	const struct recall *recall = context;
-
-	recall->knowledge->found = true;
-	return read_workload(recall->store, row, &recall->knowledge->target,
-			     err);
-}
 
 static int read_model(sqlite3_stmt *row, void *context, struct error *err)
 {
@@ -185,11 +205,28 @@ static int add_references(sqlite3_stmt *row, void *context, struct error *err)
 static int recall_model(struct recall *recall, int64_t workload_id,
 			struct error *err)
 {
-	if (db_each(recall->store, select_by_id, DB_VALUES(db_int(workload_id)),
-		    read_target, recall, err) < 0)
+	struct knowledge *knowledge = recall->knowledge;
+
+	if (store_load_workload(recall->store, workload_id, &knowledge->target,
+				err) < 0)
 		return -1;
+	knowledge->found = knowledge->target.id != 0;
 	return db_each(recall->store, select_reference_models, NULL,
 		       add_references, recall, err);
+}
+
+/* Sets aside what was learnt with another driver, TDP or range of clocks. */
+static void meet_hardware(struct knowledge *knowledge,
+			  const struct hardware *hardware)
+{
+	struct workload *target = &knowledge->target;
+	const struct observation next = { .tdp_w = hardware->tdp_w };
+
+	target->history.setup =
+		history_setup(hardware->driver, hardware->tdp_w,
+			      hardware->min_mhz, hardware->top_mhz);
+	if (!target->point_count || observation_voids(&next, target->tdp_w))
+		knowledge->found = false;
 }
 
 int store_recall_job(struct store *store, const struct record *record,
@@ -207,9 +244,11 @@ int store_recall_job(struct store *store, const struct record *record,
 				 db_int(record->hardware.simulated),
 				 db_int(job->node_count),
 				 db_int((int64_t)record->gpu_count)),
-		       &id, err) < 0)
+		       &id, err) < 0 ||
+	    recall_model(&recall, id, err) < 0)
 		return -1;
-	return recall_model(&recall, id, err);
+	meet_hardware(knowledge, &record->hardware);
+	return 0;
 }
 
 int store_recall_workload(struct store *store, int64_t workload_id,

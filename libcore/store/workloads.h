@@ -7,7 +7,7 @@
 
 /* Everything in the store that one decision depends on. */
 struct knowledge {
-	bool found; /* whether the target is there */
+	bool found; /* whether anything usable is known of the target */
 	struct workload target;
 	struct workload_set references;
 	double bin_width;
@@ -27,7 +27,11 @@ int store_recall_job(struct store *store, const struct record *record,
 int store_recall_workload(struct store *store, int64_t workload_id,
 			  struct knowledge *knowledge, struct error *err);
 
-/* The workloads of exactly MODEL, by name. Clear SET also on failure. */
+/* With its history; its id is 0 if there is none. Clear it also on failure. */
+int store_load_workload(struct store *store, int64_t workload_id,
+			struct workload *workload, struct error *err);
+
+/* Those of exactly MODEL, by name, without history. Clear SET in any case. */
 int store_load_workloads(struct store *store, const char *model,
 			 bool references_only, struct workload_set *set,
 			 struct error *err);

@@ -109,6 +109,14 @@ static int parse_option(const struct option_set *set, char ***cursor,
 			option = &set->items[i];
 		suggestion_weigh(&suggestion, set->items[i].name);
 	}
+	for (size_t i = 0; !option && i < set->count; i++) {
+		if (set->items[i].letter == word[1]) {
+			option = &set->items[i];
+			/* Like an equals sign, the letter comes before the
+			 * value. */
+			value = word[2] ? word + 1 : NULL;
+		}
+	}
 	if (!option && suggestion.best)
 		return fail(err, "unknown option '%.64s'; did you mean --%s?",
 			    word, suggestion.best);
@@ -121,10 +129,10 @@ static int parse_option(const struct option_set *set, char ***cursor,
 	else if (**cursor)
 		value = *(*cursor)++;
 	else
-		return fail(err, "--%s needs a value (%s)", name,
+		return fail(err, "--%s needs a value (%s)", option->name,
 			    option->value_name);
 	return field_parse(&option->field, option->value, value, err) < 0
-		       ? fail_wrap(err, "--%s", name)
+		       ? fail_wrap(err, "--%s", option->name)
 		       : 0;
 }
 
@@ -191,11 +199,12 @@ void arguments_print_help(const struct command *command)
 	putchar('\n');
 	for (const struct cli_option *option = set.items;
 	     option < set.items + set.count; option++) {
-		int column =
-			printf("  --%s%s%s", option->name,
-			       option->value_name ? " " : "",
-			       option->value_name ? option->value_name : "");
+		int column = printf("  --%s", option->name);
 
+		if (option->letter)
+			column += printf(", -%c", option->letter);
+		if (option->value_name)
+			column += printf(" %s", option->value_name);
 		if (column >= HELP_COLUMN - 1)
 			column = printf("\n") - 1;
 		printf("%*s", HELP_COLUMN - column, "");

@@ -19,6 +19,7 @@ struct cli_option {
 	const char *help;
 	void *value;
 	struct field field;
+	char letter; /* of a short form, which takes a value; or 0 */
 };
 
 int option_keep_text(const char *text, void *pointer, struct error *err);
@@ -26,16 +27,18 @@ int option_add_word(const char *text, void *list, struct error *err);
 
 /* clang-format off */
 #define OPTION_FLAG(name, variable, help) \
-	{ name, NULL, help, &(variable), { .type = FIELD_TYPE_BOOL } }
+	{ name, NULL, help, &(variable), { .type = FIELD_TYPE_BOOL }, 0 }
 #define OPTION_NUMBER(name, value_name, variable, low, high, help) \
 	{ name, value_name, help, &(variable), \
-	  { .type = FIELD_TYPE_OF(variable), .min = (low), .max = (high) } }
+	  { .type = FIELD_TYPE_OF(variable), .min = (low), .max = (high) }, 0 }
 #define OPTION_ENUM(name, value_name, variable, table, help) \
 	{ name, value_name, help, &(variable), \
-	  { .type = FIELD_TYPE_ENUM, .names = (table) } }
-#define OPTION_PARSED(name, value_name, variable, parser, help) \
+	  { .type = FIELD_TYPE_ENUM, .names = (table) }, 0 }
+#define OPTION_SHORT(letter, name, value_name, variable, parser, help) \
 	{ name, value_name, help, &(variable), \
-	  { .type = FIELD_TYPE_PARSED, .parse = (parser) } }
+	  { .type = FIELD_TYPE_PARSED, .parse = (parser) }, letter }
+#define OPTION_PARSED(name, value_name, variable, parser, help) \
+	OPTION_SHORT(0, name, value_name, variable, parser, help)
 #define OPTION_TEXT(name, value_name, variable, help) \
 	OPTION_PARSED(name, value_name, variable, option_keep_text, help)
 #define OPTION_WORDS(name, value_name, variable, help) \
@@ -92,9 +95,9 @@ struct command {
 };
 
 /* Registers a command with main, so that adding one touches only its file. */
-#define COMMAND(command) \
-	static const struct command *const command##_entry \
-		__attribute__((used, section("minos_commands"))) = &(command)
+#define COMMAND(variable) \
+	static const struct command *const variable##_entry \
+		__attribute__((used, section("minos_commands"))) = &(variable)
 
 /* Opens the store that the invocation names, to read. NULL on failure. */
 struct store *command_read_store(const struct invocation *call,

@@ -13,6 +13,7 @@
 #include "job/fingerprint.h"
 #include "node/control.h"
 #include "node/finish.h"
+#include "node/progress.h"
 #include "node/start.h"
 #include "node/state.h"
 #include "util/log.h"
@@ -142,6 +143,7 @@ static int run(const struct invocation *call, struct error *err)
 	struct control_message message = { .event = CONTROL_LEASE,
 					   .batch = true };
 	struct arrival arrival;
+	struct path progress;
 	int status;
 	int lease;
 	int fd;
@@ -162,8 +164,12 @@ static int run(const struct invocation *call, struct error *err)
 	TEXT_CLEAN(message.name, path_base(call->operands[0]));
 	fd = tell_sampler(&config, arrival.job.id, &message);
 	file_close(&fd);
+	progress = progress_path(&config, arrival.job.id);
+	setenv(PROGRESS_VARIABLE,
+	       progress.text[0] ? progress.text : "/dev/null", 1);
 	status = run_program(call->operands, found);
 	message.event = CONTROL_EXIT;
+	message.last = true;
 	message.status = (uint32_t)status;
 	fd = tell_sampler(&config, arrival.job.id, &message);
 	file_close(&fd);

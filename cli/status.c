@@ -1,9 +1,30 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "node/caps.h"
+#include "node/stop.h"
 #include "node/survey.h"
 #include "util/text.h"
+
+enum check {
+	CHECK_CAPPED,
+	CHECK_HEALTHY,
+	CHECK_NONE
+};
+
+static const char *const check_names[] = { "capped", "healthy", NULL };
+static enum check check = CHECK_NONE;
+static const char *gpu;
+
+static const struct cli_option options[] = {
+	OPTION_ENUM("check", "WHAT", check, check_names,
+		    "Only exit with 0 or 1. capped: Minos holds a clock for a "
+		    "running job. healthy: no cap is left behind."),
+	OPTION_TEXT("gpu", "ADDRESS", gpu,
+		    "Check only the GPU at this PCI address."),
+	OPTION_END,
+};
 
 static const struct column job_columns[] = {
 	{ "job_id", "JOB", STYLE_WHOLE },
@@ -106,7 +127,33 @@ static void print_text(const char *node, const json_t *jobs, const json_t *caps)
 	}
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run_check(const struct config *config, struct error *err)
+{
+	struct cap_notes notes;
+
+	if (caps_list(config, &notes, err) < 0)
+		return -1;
+	for (const struct cap_note *note = notes.items;
+	     note < notes.items + notes.count; note++) {
+		bool live = !note->restore_failed &&
+			    state_job_is_tended(config, note->job_id);
+
+		if (gpu && !strcasestr(note->gpu.address, gpu))
+			continue;
+		if (check == CHECK_CAPPED && live)
+			return 0;
+		/* A job that ended while we looked has taken its note with it.
+		 */
+		if (check == CHECK_HEALTHY && !live &&
+		    caps_is_noted(config, &note->gpu))
+			return fail(err, "GPU %s still has the cap of job %u",
+				    note->gpu.address, note->job_id);
+	}
+	return check == CHECK_CAPPED ? fail(err, "Minos holds no clock here")
+				     : 0;
+}
+
+static int describe(const struct invocation *call, struct error *err)
 {
 	struct status status = { .config = call->config, .jobs = json_array() };
 	json_t *result;
@@ -116,7 +163,8 @@ static int run(const struct invocation *call, struct error *err)
 		json_decref(status.jobs);
 		return -1;
 	}
-	result = json_pack("{s:o, s:o, s:o}", "node",
+	result = json_pack("{s:o, s:o, s:o, s:o}", "stopped",
+			   json_text_or_null(stop_reason(call->config)), "node",
 			   json_text_or_null(call->config->node.name), "jobs",
 			   status.jobs, "caps", describe_caps(&status));
 	if (!result)
@@ -126,8 +174,18 @@ static int run(const struct invocation *call, struct error *err)
 	else
 		print_text(call->config->node.name, status.jobs,
 			   json_object_get(result, "caps"));
+	if (call->format == FORMAT_TEXT && stop_reason(call->config))
+		printf("\nNote: %s.\n", stop_reason(call->config));
 	json_decref(result);
 	return 0;
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	if (gpu && check == CHECK_NONE)
+		return fail_usage(err, "--gpu goes with --check");
+	return check == CHECK_NONE ? describe(call, err)
+				   : run_check(call->config, err);
 }
 
 static const struct command command = {
@@ -137,6 +195,7 @@ static const struct command command = {
 	.description = "It reads only the node's own files, not the store.",
 	.example = "minos status",
 	.flags = COMMAND_JSON | COMMAND_URGENT,
+	.options = options,
 	.run = run,
 };
 COMMAND(command);

@@ -220,7 +220,7 @@ static int run_sweep(struct sweep *sweep, struct error *err)
 				default_shares_of_top[clocks.count] *
 				top_mhz(sweep));
 	for (size_t i = 0; i < clocks.count; i++)
-		if (clocks.items[i] < top_mhz(sweep) + pinned &&
+		if (clocks.items[i] < top_mhz(sweep) &&
 		    run_clock(sweep, clocks.items[i], err) < 0)
 			return -1;
 	return conclude(sweep, err);

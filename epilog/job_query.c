@@ -1,6 +1,7 @@
 /*
- * minos-job-query CONFIG JOB state|fingerprint: prints what Slurm's controller
- * knows of a job (node/controller.h). The only program that links libslurm.
+ * minos-job-query state|fingerprint|comment CONFIG JOB [COMMENT]: prints what
+ * Slurm's controller knows of a job (node/controller.h). It is the only program
+ * that links libslurm.
  */
 #include <errno.h>
 #include <slurm/slurm.h>
@@ -12,6 +13,7 @@
 #include "config/config.h"
 #include "job/fingerprint.h"
 #include "node/controller.h"
+#include "node/helper.h"
 #include "util/text.h"
 
 static enum ending ending_of(const slurm_job_info_t *job)
@@ -83,25 +85,35 @@ static int print_facts(const slurm_job_info_t *job, uint32_t job_id,
 		.array_id = job->array_job_id,
 		.array_task = job->array_job_id ? job->array_task_id : 0,
 	};
-	json_t *json;
-	int rc;
 
 	TEXT_CLEAN(facts.name, job->name);
 	if (ignore && job->batch_flag && !job->het_job_id)
 		take_fingerprint(job, job_id, ignore, facts.fingerprint);
-	json = json_from_fields(job_facts_fields, &facts);
-	rc = json_dumpf(json, stdout, JSON_COMPACT);
-	json_decref(json);
-	return rc;
+	return helper_answer(job_facts_fields, &facts);
 }
 
-static uint32_t id_of(const slurm_job_info_t *job)
-{
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-	return job->step_id.job_id;
+#define JOB_ID(job) ((job).step_id.job_id)
 #else
-	return job->job_id;
+#define JOB_ID(job) ((job).job_id)
 #endif
+
+static int add_comment(const slurm_job_info_t *job, const char *comment)
+{
+	const char *old = job->admin_comment ? job->admin_comment : "";
+	job_desc_msg_t update;
+	int rc;
+
+	slurm_init_job_desc_msg(&update);
+	JOB_ID(update) = JOB_ID(*job);
+	if (asprintf(&update.admin_comment, "%s%s%s", old, *old ? " " : "",
+		     comment) < 0)
+		return 1;
+	rc = slurm_update_job(&update) != SLURM_SUCCESS;
+	if (rc)
+		fprintf(stderr, "%s\n", slurm_strerror(errno));
+	free(update.admin_comment);
+	return rc;
 }
 
 int main(int argc, char **argv)
@@ -110,28 +122,31 @@ int main(int argc, char **argv)
 	job_info_msg_t *jobs;
 	struct error ignored;
 	uint32_t job_id;
-	int rc = -1;
+	int rc = 1;
 
-	if (argc != 4 || !text_to_u32(argv[2], &job_id)) {
+	if (argc < 4 || !text_to_u32(argv[3], &job_id) ||
+	    argc != 4 + (strcmp(argv[1], "comment") == 0)) {
 		fputs("usage: " JOB_QUERY_PROGRAM
-		      " CONFIG JOB state|fingerprint\n",
+		      " VERB CONFIG JOB [COMMENT]\n",
 		      stderr);
 		return 2;
 	}
-	config_load(&config, argv[1], &ignored);
+	config_load(&config, argv[2], &ignored);
 	slurm_init(NULL);
 	if (slurm_load_job(&jobs, job_id, SHOW_ALL) != SLURM_SUCCESS) {
 		fprintf(stderr, "%s\n", slurm_strerror(errno));
 		return 1;
 	}
 	/* An array's own id brings all its tasks. */
-	for (uint32_t i = 0; i < jobs->record_count; i++)
-		if (id_of(&jobs->job_array[i]) == job_id)
-			rc = print_facts(&jobs->job_array[i], job_id,
-					 strcmp(argv[3], "fingerprint") == 0
+	for (const slurm_job_info_t *job = jobs->job_array;
+	     job < jobs->job_array + jobs->record_count; job++)
+		if (JOB_ID(*job) == job_id)
+			rc = (argv[4] && add_comment(job, argv[4])) ||
+			     print_facts(job, job_id,
+					 strcmp(argv[1], "fingerprint") == 0
 						 ? &config.identity.ignore
 						 : NULL);
 	slurm_free_job_info_msg(jobs);
 	slurm_fini();
-	return rc < 0;
+	return rc;
 }

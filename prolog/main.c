@@ -1,19 +1,46 @@
 /*
  * minos-prolog [--plugin] [CONFIG]: run by the plugin, or from Slurm's Prolog=.
  * It exits with 0 whatever happens, since anything else would drain the node.
+ *
+ * minos-prolog --decide CONFIG JOB: run by a sampler, for a first run's cap.
  */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "config/config.h"
 #include "gpu/gres.h"
+#include "node/decide.h"
+#include "node/helper.h"
 #include "node/start.h"
+#include "node/state.h"
 #include "util/log.h"
+#include "util/text.h"
+
+static struct config config;
+
+static int decide_midway(const char *config_path, uint32_t job_id)
+{
+	static struct record record;
+	struct node_plan plan;
+	struct error problem;
+
+	if (config_load(&config, config_path, &problem) < 0 ||
+	    record_load(&record,
+			state_job_path(&config, job_id, JOB_RECORD).text,
+			&problem) < 0 ||
+	    plan_file_load(&config, job_id, &plan, &problem) < 0) {
+		fputs(problem.text, stderr);
+		return 1;
+	}
+	log_open(config.node.log_file);
+	node_decide_midway(&config, &record, &plan.grid);
+	return helper_answer(decision_fields, &record.decision);
+}
 
 int main(int argc, char **argv)
 {
-	static struct config config;
 	bool from_plugin = argc > 1 && strcmp(argv[1], "--plugin") == 0;
 	struct arrival arrival = {
 		.request = REQUEST_NONE,
@@ -23,7 +50,11 @@ int main(int argc, char **argv)
 		.has_steps = from_plugin,
 	};
 	struct error fault;
+	uint32_t job_id;
 
+	if (argc == 4 && strcmp(argv[1], "--decide") == 0 &&
+	    text_to_u32(argv[3], &job_id))
+		return decide_midway(argv[2], job_id);
 	if (job_from_env(&arrival.job, &fault) < 0) {
 		log_error(0, "%s", fault.text);
 		return 0;

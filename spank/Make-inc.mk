@@ -17,6 +17,7 @@ spank_minos_la_SOURCES = \
 	libcore/job/slurm_options.c \
 	libcore/job/submission.c \
 	libcore/node/control.c \
+	libcore/node/progress.c \
 	libcore/node/state.c \
 	libcore/policy/goal.c \
 	libcore/profile/histogram.c \
@@ -38,6 +39,12 @@ EXTRA_DIST += spank/exports.map
 pkglibexec_PROGRAMS += minos-sampler
 minos_sampler_LDADD = libcore.a $(JANSSON_LIBS) $(INIH_LIBS)
 minos_sampler_SOURCES = \
+	spank/sampler/courier.c \
+	spank/sampler/courier.h \
+	spank/sampler/governor.c \
+	spank/sampler/governor.h \
+	spank/sampler/liaison.c \
+	spank/sampler/liaison.h \
 	spank/sampler/main.c \
 	spank/sampler/reader.c \
 	spank/sampler/reader.h \

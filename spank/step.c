@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include "node/control.h"
+#include "node/progress.h"
 #include "node/state.h"
 #include "util/text.h"
 
 static struct {
 	uint32_t job_id;
 	bool batch;
+	uint32_t tasks_left;
 	bool sampled; /* the sampler answers, and wants to hear of exits */
 	char notice[CONTROL_TEXT_SIZE];
 } step;
@@ -55,6 +57,15 @@ static void take_notice(const struct config *config)
 	TEXT_CLEAN(step.notice, step.notice);
 }
 
+static void offer_progress_file(spank_t spank, const struct config *config)
+{
+	struct path path = progress_path(config, step.job_id);
+
+	/* A value inherited from another node or job names nothing here. */
+	spank_setenv(spank, PROGRESS_VARIABLE,
+		     path.text[0] ? path.text : "/dev/null", 1);
+}
+
 void step_begin(spank_t spank, const struct config *config)
 {
 	struct control_message message = { .event = CONTROL_STEP };
@@ -75,6 +86,7 @@ void step_begin(spank_t spank, const struct config *config)
 		return;
 	}
 	step.batch = step_id == SLURM_BATCH_SCRIPT;
+	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step.tasks_left);
 	describe_step(spank, &message);
 	fd = control_send(config, step.job_id, &message, reply, &problem);
 	step.sampled = fd >= 0;
@@ -84,6 +96,7 @@ void step_begin(spank_t spank, const struct config *config)
 		hooks_abandon(config, step.job_id, problem.text);
 	file_close(&fd);
 	take_notice(config);
+	offer_progress_file(spank, config);
 }
 
 void step_greet(void)
@@ -105,6 +118,7 @@ void step_task_exit(spank_t spank, const struct config *config)
 					    &status) != ESPANK_SUCCESS)
 		return;
 	message.status = (uint32_t)status;
+	message.last = step.batch || --step.tasks_left == 0;
 	fd = control_send(config, step.job_id, &message, reply, &ignored);
 	/* A sampler that hangs must not cost a deadline for every task. */
 	step.sampled = fd >= 0;

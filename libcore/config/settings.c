@@ -1,7 +1,9 @@
 #include "config/settings.h"
 
 #include <regex.h>
+#include <string.h>
 
+#include "guard/plan.h"
 #include "util/text.h"
 
 static const char *const advisory_names[] = { "no", "yes", "all", NULL };
@@ -23,6 +25,26 @@ static int add_pattern(const char *text, void *value, struct error *err)
 	regfree(&regex);
 	TEXT_COPY(patterns->items[patterns->count], text);
 	patterns->count++;
+	return 0;
+}
+
+static int parse_cpus(const char *text, void *value, struct error *err)
+{
+	char item[32];
+
+	while (text_list_next(&text, item, sizeof(item))) {
+		char *last_text = item;
+		const char *first_text = strsep(&last_text, "-");
+		uint32_t first;
+		uint32_t last;
+
+		if (!text_to_u32(first_text, &first) ||
+		    !text_to_u32(last_text ? last_text : first_text, &last) ||
+		    first > last || last >= CPU_SETSIZE)
+			return fail(err, "not a list of CPUs such as 0-1,64");
+		while (first <= last)
+			CPU_SET(first++, (cpu_set_t *)value);
+	}
 	return 0;
 }
 
@@ -65,7 +87,16 @@ static const struct field node_fields[] = {
 	FIELD_PATH(struct node_settings, helper_dir),
 	FIELD_PATH(struct node_settings, log_file),
 	FIELD_RANGE(struct node_settings, timeout_s, 0.5, 600),
+	FIELD_RANGE(struct node_settings, poll_s, 0.05, 3600),
 	FIELD(struct node_settings, ask_controller),
+	FIELD(struct node_settings, admin_comment),
+	FIELD_END,
+};
+
+static const struct field guard_fields[] = {
+	FIELD(struct guard_settings, enabled),
+	FIELD_RANGE(struct guard_settings, probe_s, 0.02, 600),
+	FIELD_RANGE(struct guard_settings, max_nodes, 1, 1000),
 	FIELD_END,
 };
 
@@ -77,6 +108,7 @@ static const struct field store_fields[] = {
 static const struct field sampler_fields[] = {
 	FIELD_RANGE(struct sampler_settings, period_ms, 0.1, 10000),
 	FIELD_RANGE(struct sampler_settings, max_duty_pct, 0.1, 100),
+	FIELD_PARSED(struct sampler_settings, cpus, parse_cpus),
 	FIELD_ENUM(struct sampler_settings, filter, filter_names),
 	FIELD_RANGE(struct sampler_settings, window_s, 0.02, 60),
 	FIELD_RANGE(struct sampler_settings, checkpoint_s, 0.1, 86400),
@@ -89,6 +121,7 @@ const struct field config_sections[] = {
 	FIELD_STRUCT(struct config, policy, policy_fields),
 	FIELD_STRUCT(struct config, identity, identity_fields),
 	FIELD_STRUCT(struct config, node, node_fields),
+	FIELD_STRUCT(struct config, guard, guard_fields),
 	FIELD_STRUCT(struct config, store, store_fields),
 	FIELD_STRUCT(struct config, gpu, gpu_settings_fields),
 	FIELD_STRUCT(struct config, cluster, cluster_settings_fields),
@@ -113,7 +146,13 @@ void config_set_defaults(struct config *config)
 		.state_dir = MINOS_STATE_DIR "/node",
 		.helper_dir = MINOS_HELPER_DIR,
 		.timeout_s = 10,
+		.poll_s = 30,
 		.ask_controller = true,
+	};
+	config->guard = (struct guard_settings){
+		.enabled = true,
+		.probe_s = GUARD_PROBE_S_DEFAULT,
+		.max_nodes = GUARD_MAX_NODES_DEFAULT,
 	};
 	config->store = (struct store_settings){
 		.path = MINOS_STATE_DIR "/minos.db",

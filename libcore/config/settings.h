@@ -2,6 +2,8 @@
 #ifndef MINOS_CONFIG_SETTINGS_H
 #define MINOS_CONFIG_SETTINGS_H
 
+#include <sched.h>
+
 #include "config/cluster.h"
 #include "config/gpu.h"
 #include "config/host.h"
@@ -66,7 +68,15 @@ struct node_settings {
 	char helper_dir[CONFIG_PATH_SIZE];
 	char log_file[CONFIG_PATH_SIZE];
 	double timeout_s;
+	double poll_s;
 	bool ask_controller;
+	bool admin_comment;
+};
+
+struct guard_settings {
+	bool enabled;
+	double probe_s;
+	uint32_t max_nodes;
 };
 
 struct store_settings {
@@ -76,6 +86,7 @@ struct store_settings {
 struct sampler_settings {
 	double period_ms;
 	double max_duty_pct;
+	cpu_set_t cpus; /* empty leaves it to the kernel */
 	enum filter filter;
 	double window_s;
 	double checkpoint_s;
@@ -90,6 +101,7 @@ struct config {
 	size_t rule_count;
 	struct identity_settings identity;
 	struct node_settings node;
+	struct guard_settings guard;
 	struct store_settings store;
 	struct cluster_settings cluster;
 	struct host_settings host;

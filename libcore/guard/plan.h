@@ -6,6 +6,7 @@
 #include "profile/profile.h"
 
 #define GUARD_PROBE_S_DEFAULT 2.0
+#define GUARD_MAX_NODES_DEFAULT 8
 
 enum guard_mode {
 	GUARD_OFF,

@@ -13,6 +13,8 @@ libcore_a_SOURCES += \
 	libcore/job/slurm_options.h \
 	libcore/job/submission.c \
 	libcore/job/submission.h \
+	libcore/job/summary.c \
+	libcore/job/summary.h \
 	libcore/job/terms.c \
 	libcore/job/timeline.c \
 	libcore/job/timeline.h \

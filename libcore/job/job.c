@@ -11,6 +11,7 @@ const struct field job_fields[] = {
 	FIELD(struct job, restart),
 	FIELD(struct job, array_id),
 	FIELD(struct job, array_task),
+	FIELD(struct job, array_size),
 	FIELD(struct job, uid),
 	FIELD(struct job, user),
 	FIELD(struct job, account),
@@ -79,6 +80,7 @@ void job_apply_request(struct job *job, const struct request *request,
 		       const struct policy_settings *site)
 {
 	job->launch = request->launch;
+	job->array_size = request->array_size;
 	if (!job->time_limit_s)
 		job->time_limit_s = request->time_limit_s;
 	if (!job->reservation[0])

@@ -14,6 +14,7 @@ struct job {
 	uint32_t restart;
 	uint32_t array_id;
 	uint32_t array_task;
+	uint32_t array_size;
 	uint32_t uid;
 	char user[CONFIG_NAME_SIZE];
 	char account[CONFIG_NAME_SIZE];

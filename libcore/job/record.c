@@ -99,6 +99,15 @@ struct segment *record_segment(struct record *record, uint32_t clock_mhz)
 	return segment;
 }
 
+double record_duration_s(const struct record *record)
+{
+	double duration_s = 0;
+
+	for (size_t i = 0; i < record->segment_count; i++)
+		duration_s += record->segments[i].duration_s;
+	return duration_s;
+}
+
 void record_disturb(struct record *record, const char *format, ...)
 {
 	va_list args;

@@ -118,6 +118,9 @@ struct record {
 /* The segment at CLOCK_MHZ, new if need be; NULL if there is no room. */
 struct segment *record_segment(struct record *record, uint32_t clock_mhz);
 
+/* The time that its segments cover. */
+double record_duration_s(const struct record *record);
+
 /* Keeps the first cause given. */
 void record_disturb(struct record *record, const char *format, ...)
 	PRINTF_LIKE(2);

@@ -74,7 +74,7 @@ bool caps_is_noted(const struct config *config, const struct gpu_id *gpu)
 
 static int note_cap(const struct config *config, uint32_t job_id,
 		    struct gpu *gpu, const struct gpu_setting *cap,
-		    struct error *err)
+		    struct gpu_setting *noted, struct error *err)
 {
 	struct cap_note note;
 	int found = load_note(config, gpu->info.id.address, &note, err);
@@ -92,7 +92,7 @@ static int note_cap(const struct config *config, uint32_t job_id,
 		if (gpu_get_setting(gpu, &note.before, err) < 0)
 			return -1;
 	}
-	note.cap = *cap;
+	*noted = note.cap = cap ? *cap : note.before;
 	return save_note(config, &note, err);
 }
 
@@ -101,6 +101,7 @@ int caps_apply(const struct config *config, uint32_t job_id,
 	       const struct gpu_setting *setting, const char **method,
 	       struct error *err)
 {
+	struct gpu_setting settings[GPU_MAX];
 	int locks[GPU_MAX];
 	size_t locked = 0;
 	int rc = -1;
@@ -114,11 +115,12 @@ int caps_apply(const struct config *config, uint32_t job_id,
 		goto out;
 	}
 	for (size_t i = 0; i < count; i++)
-		if (note_cap(config, job_id, gpus[i], setting, err) < 0)
+		if (note_cap(config, job_id, gpus[i], setting, &settings[i],
+			     err) < 0)
 			goto out;
 	rc = method ? gpu_put_all(gpus, count, setting, method, err) : 0;
 	for (size_t i = 0; !method && rc == 0 && i < count; i++)
-		rc = gpu_put_setting(gpus[i], setting, err);
+		rc = gpu_put_setting(gpus[i], &settings[i], err);
 out:
 	while (locked)
 		file_close(&locks[--locked]);

@@ -25,9 +25,10 @@ struct cap_notes {
 };
 
 /*
- * Gives the job's GPUs SETTING. With METHOD it may fork to use the vendor's
- * library, and says what it used. Refused once the job has been released, or
- * if a GPU is noted for another job. After a failure, restore.
+ * Gives the job's GPUs SETTING, or for NULL their old ones. With METHOD it may
+ * fork to use the vendor's library, and says what it used. Refused once the job
+ * has been released, or if a GPU is noted for another job. After a failure,
+ * restore.
  */
 int caps_apply(const struct config *config, uint32_t job_id,
 	       struct gpu *const *gpus, size_t count,

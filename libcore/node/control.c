@@ -17,6 +17,7 @@ static const char *const event_names[] = { "lease", "step", "exit", NULL };
 static const struct field message_fields[] = {
 	FIELD_ENUM(struct control_message, event, event_names),
 	FIELD(struct control_message, batch),
+	FIELD(struct control_message, last),
 	FIELD(struct control_message, gpu_freq),
 	FIELD(struct control_message, status),
 	FIELD(struct control_message, array_id),
@@ -74,9 +75,10 @@ int control_send(const struct config *config, uint32_t job_id,
 	reply[0] = '\0';
 	TEXT_CLEAN(name, message->name);
 	TEXT_FORMAT(text,
-		    "event=%s\nbatch=%d\ngpu_freq=%d\nstatus=%u\narray_id=%"
+		    "event=%s\nbatch=%d\nlast=%d\ngpu_freq=%d\nstatus=%"
+		    "u\narray_id=%"
 		    "u\narray_task=%u\nname=%s",
-		    event_names[message->event], message->batch,
+		    event_names[message->event], message->batch, message->last,
 		    message->gpu_freq, message->status, message->array_id,
 		    message->array_task, name);
 	if (fd >= 0 && send(fd, text, strlen(text), MSG_NOSIGNAL) > 0 &&

@@ -19,6 +19,7 @@ enum control_event {
 struct control_message {
 	enum control_event event;
 	bool batch;	 /* from the batch script's step */
+	bool last;	 /* the step's last task on this node */
 	bool gpu_freq;	 /* Slurm is about to set the clock itself */
 	uint32_t status; /* as from waitpid */
 	uint32_t array_id;

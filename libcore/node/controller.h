@@ -1,13 +1,11 @@
 /*
- * The one request that a job may cost Slurm's controller at each end of its
- * life. A helper makes it, so that libslurm stays out of the hooks.
+ * Requests to Slurm's controller, which only a job's first node makes. They go
+ * through a helper, so that libslurm stays out of the hooks.
  */
 #ifndef MINOS_NODE_CONTROLLER_H
 #define MINOS_NODE_CONTROLLER_H
 
 #include "job/record.h"
-
-#define JOB_QUERY_PROGRAM "minos-job-query"
 
 struct job_facts {
 	enum ending ending; /* unknown while it runs */
@@ -25,5 +23,9 @@ extern const struct field job_facts_fields[];
 int controller_ask(const struct config *config, uint32_t job_id,
 		   bool fingerprint, struct job_facts *facts,
 		   struct error *err);
+
+/* Adds to the job's AdminComment, which other tools may use too. */
+int controller_comment(const struct config *config, uint32_t job_id,
+		       const char *comment, struct error *err);
 
 #endif

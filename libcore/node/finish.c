@@ -5,10 +5,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "node/caps.h"
 #include "node/controller.h"
+#include "node/join.h"
 #include "node/outbox.h"
+#include "node/progress.h"
 #include "util/child.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -73,7 +76,6 @@ static void end_record(const struct config *config,
 {
 	struct run *run = &record->run;
 	char boot_id[BOOT_ID_SIZE];
-	double duration_s = 0;
 
 	state_boot_id(boot_id);
 	if (strcmp(boot_id, run->boot_id) != 0)
@@ -81,9 +83,8 @@ static void end_record(const struct config *config,
 	if (!run->sampled)
 		record_disturb(record,
 			       "the sampler did not see the run to its end");
-	for (size_t i = 0; i < record->segment_count; i++)
-		duration_s += record->segments[i].duration_s;
-	run->learnable = duration_s >= config->policy.min_runtime_s;
+	run->learnable =
+		record_duration_s(record) >= config->policy.min_runtime_s;
 	if (closing->in_epilog && record->job.lead && run->learnable &&
 	    config->node.ask_controller)
 		confirm_ending(config, record);
@@ -106,21 +107,27 @@ static int conclude(void *data, struct error *err)
 	const struct config *config = conclusion->config;
 	uint32_t job_id = conclusion->closing->job_id;
 	struct record *record = malloc(sizeof(*record));
+	bool loaded;
 	int rc = 0;
 
 	if (!record)
 		return fail_memory(err);
-	if (record_load(record, state_job_path(config, job_id, JOB_RECORD).text,
-			err) == 0) {
+	loaded = record_load(record,
+			     state_job_path(config, job_id, JOB_RECORD).text,
+			     err) == 0;
+	if (loaded) {
 		end_record(config, conclusion->closing, record);
 		rc = outbox_put(config, record, err);
 	} else if (errno != ENOENT) {
 		log_error(job_id, "its record is lost: %s", err->text);
 	}
+	unlink(progress_path(config, job_id).text);
+	if (rc == 0)
+		rc = dir_remove(state_job_path(config, job_id, "").text, err);
+	if (loaded && join_is_needed(record))
+		join_leave(config, &record->job);
 	free(record);
-	return rc < 0 ? -1
-		      : dir_remove(state_job_path(config, job_id, "").text,
-				   err);
+	return rc;
 }
 
 void node_close_job(const struct config *config, const struct closing *closing)

@@ -4,11 +4,15 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "job/summary.h"
+#include "model/host.h"
 #include "node/caps.h"
 #include "node/controller.h"
 #include "node/decide.h"
 #include "node/devices.h"
 #include "node/finish.h"
+#include "node/join.h"
+#include "node/stop.h"
 #include "node/survey.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -21,7 +25,7 @@ struct start {
 	struct record record;
 	struct gpu_claim claim;
 	struct devices devices;
-	struct clock_grid grid;
+	struct node_plan plan;
 };
 
 static int claim_gpus(struct start *start, struct error *err)
@@ -89,7 +93,7 @@ static int check_clock_is_ours(struct start *start, struct error *err)
 {
 	const struct request *request = &start->arrival->request;
 
-	if (devices_grid(&start->devices, &start->grid, err) < 0)
+	if (devices_grid(&start->devices, &start->plan.grid, err) < 0)
 		return -1;
 	if (start->claim.sharing)
 		return fail(err, "%s", start->claim.sharing);
@@ -110,18 +114,28 @@ static int check_clock_is_ours(struct start *start, struct error *err)
 
 static void choose(struct start *start)
 {
+	const struct config *config = start->config;
+	const struct clock_grid *grid = &start->plan.grid;
+	const char *stopped = stop_reason(config);
 	struct record *record = &start->record;
 	struct error obstacle;
 
-	if (check_clock_is_ours(start, &obstacle) == 0) {
-		node_decide(start->config, &start->grid, record);
-	} else {
-		decision_set(&record->decision, start->grid.top_mhz, "%s",
+	if (check_clock_is_ours(start, &obstacle) < 0) {
+		decision_set(&record->decision, grid->top_mhz, "%s",
 			     obstacle.text);
 		record_disturb(record, "%s", obstacle.text);
+	} else if (stopped) {
+		decision_set(&record->decision, grid->top_mhz, "%s", stopped);
+	} else {
+		record->terms.goal.host_power_w = host_watts_per_gpu(config);
+		node_decide(config, record, &start->plan);
 	}
-	record->hardware.min_mhz = start->grid.min_mhz;
-	record->hardware.top_mhz = start->grid.top_mhz;
+	record->hardware.min_mhz = grid->min_mhz;
+	record->hardware.top_mhz = grid->top_mhz;
+	if (join_is_needed(record) && (stopped || record->run.disturbance[0]))
+		join_object(config, &record->job, record->decision.reason);
+	else if (join_is_needed(record))
+		join_agree(config, record, &start->plan);
 }
 
 static void cap(struct start *start)
@@ -130,12 +144,12 @@ static void cap(struct start *start)
 	uint32_t clock_mhz = record->decision.clock_mhz;
 	bool pinned = record->terms.goal.objective.policy == POLICY_PINNED;
 	struct gpu_setting setting =
-		gpu_setting_for(&start->grid, clock_mhz, pinned);
+		gpu_setting_for(&start->plan.grid, clock_mhz, pinned);
 	struct error problem;
 	const char *method;
 
 	if (record->terms.advisory || record->run.disturbance[0] ||
-	    (clock_mhz == start->grid.top_mhz && !pinned))
+	    clock_mhz == start->plan.grid.top_mhz)
 		return;
 	if (caps_apply(start->config, record->job.id, start->devices.gpus,
 		       start->devices.count, &setting, &method,
@@ -146,10 +160,15 @@ static void cap(struct start *start)
 	}
 	log_error(record->job.id, "cannot cap at %u MHz: %s", clock_mhz,
 		  problem.text);
-	decision_set(&record->decision, start->grid.top_mhz,
+	decision_set(&record->decision, start->plan.grid.top_mhz,
 		     "cannot cap at %u MHz: %s", clock_mhz, problem.text);
 	if (caps_restore(start->config, record->job.id) > 0)
 		record_disturb(record, "a refused cap could not be undone");
+	if (start->plan.coupled)
+		join_object(start->config, &record->job,
+			    record->decision.reason);
+	start->plan.coupled = false;
+	start->plan.guard.mode = GUARD_OFF;
 }
 
 static int start_sampler(const struct start *start, struct error *err)
@@ -168,32 +187,30 @@ static int start_sampler(const struct start *start, struct error *err)
 				.text,
 			FILE_SURVIVES_KILL, err) < 0)
 		return -1;
+	if (plan_file_save(config, start->record.job.id, &start->plan, err) < 0)
+		return -1;
 	return child_detach(argv, state_deadline(config, 0.5), err);
 }
 
-static void announce(const struct config *config, const struct record *record)
+static void announce(const struct start *start)
 {
-	const struct decision *decision = &record->decision;
-	enum policy policy = record->terms.goal.objective.policy;
-	uint32_t top_mhz = record->hardware.top_mhz;
+	const struct config *config = start->config;
+	const struct record *record = &start->record;
 	char line[REASON_SIZE + 128];
+	struct error problem;
 
-	if (record->run.cap_mhz)
-		TEXT_FORMAT(line, "%s at %u of %u MHz",
-			    policy == POLICY_PINNED ? "pinned" : "capped",
-			    record->run.cap_mhz, top_mhz);
-	else if (record->terms.advisory && decision->clock_mhz < top_mhz)
-		TEXT_FORMAT(line, "uncapped, but would cap at %u of %u MHz",
-			    decision->clock_mhz, top_mhz);
-	else
-		TEXT_COPY(line, "uncapped");
-	TEXT_APPEND(line, " (%s%s%s): %s", policy_names[policy],
-		    record->terms.advisory ? ", advisory" : "",
-		    record->hardware.simulated ? ", simulated GPU" : "",
-		    decision->reason);
+	summary_announce(record, line, sizeof(line));
 	log_info(record->job.id, "%s", line);
-	if (record->job.lead)
-		state_set_notice(config, record->job.id, "%s", line);
+	if (!record->job.lead)
+		return;
+	state_set_notice(config, record->job.id, "%s", line);
+	TEXT_FORMAT(line, "minos:policy=%s,cap_mhz=%u",
+		    policy_names[record->terms.goal.objective.policy],
+		    record->run.cap_mhz);
+	if (config->node.admin_comment && start->arrival->slurm_conf &&
+	    controller_comment(config, record->job.id, line, &problem) < 0)
+		log_error(record->job.id, "cannot set AdminComment: %s",
+			  problem.text);
 }
 
 static int start_in_child(void *data, struct error *err)
@@ -216,7 +233,7 @@ static int start_in_child(void *data, struct error *err)
 		rc = start_sampler(start, err);
 	}
 	if (rc == 0)
-		announce(start->config, record);
+		announce(start);
 	devices_close(&start->devices);
 	return rc;
 }
@@ -292,8 +309,12 @@ void node_start(const struct config *config, const struct arrival *arrival)
 	} else {
 		start->config = config;
 		start->arrival = arrival;
-		if (supervise(start, &lock, &problem) < 0)
+		if (supervise(start, &lock, &problem) < 0) {
 			node_abandon(config, arrival->job.id, problem.text);
+			if (join_is_needed(&start->record))
+				join_object(config, &start->record.job,
+					    problem.text);
+		}
 	}
 	file_close(&lock);
 	free(start);

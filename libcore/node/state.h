@@ -4,6 +4,8 @@
  *   caps/ADDRESS.json   a GPU's setting from before its cap (node/caps.h)
  *   jobs/ID/            a running job; the names below
  *   outbox/RECORD.json  a finished run on its way to the store (node/outbox.h)
+ *   stop, site-stop     capping is stopped (node/stop.h)
+ *   host.json           the host's latest power (model/host.h)
  */
 #ifndef MINOS_NODE_STATE_H
 #define MINOS_NODE_STATE_H
@@ -12,6 +14,8 @@
 #include "util/file.h"
 
 #define JOB_RECORD "record.json"
+#define JOB_PLAN "plan.json"
+#define JOB_PROGRESS "progress"		/* a link to the job's counter */
 #define JOB_NOTICE "notice"		/* the line for the job's output */
 #define JOB_SOCKET "control"		/* the sampler's (node/control.h) */
 #define JOB_HOOK_LOCK "hook.lock"	/* held by a prolog or an epilog */

@@ -2,6 +2,7 @@
  * minos-sampler CONFIG JOB steps|no-steps: started by the prolog, one for each
  * job and node. It ends on SIGTERM, or when the job's lease is dropped.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -28,6 +29,7 @@ enum {
 	LISTENER,
 	CLIENT,
 	LEASE,
+	COURIER,
 	WAITS,
 };
 
@@ -68,6 +70,10 @@ static int set_up(const char *config_path, uint32_t job_id, struct error *err)
 	if (chdir("/") < 0)
 		return fail_errno(err, "cannot leave the working directory");
 	log_open(config.node.log_file);
+	if (CPU_COUNT(&config.sampler.cpus) &&
+	    sched_setaffinity(0, sizeof(cpu_set_t), &config.sampler.cpus) < 0)
+		log_error(job_id, "cannot keep to [sampler] cpus: %s",
+			  strerror(errno));
 	session.config = &config;
 	/* The lock is kept until the process is gone, and proves that it is. */
 	if (file_lock(state_job_path(&config, job_id, JOB_SAMPLER_LOCK).text, 0,
@@ -91,6 +97,7 @@ static void report_ready(void)
 static void serve_client(void)
 {
 	struct control_message message;
+	char reply[CONTROL_TEXT_SIZE] = "";
 	struct error ignored;
 	int fd = waits[CLIENT].fd;
 
@@ -102,13 +109,13 @@ static void serve_client(void)
 	if (message.event == CONTROL_STEP)
 		session_step(&session, &message);
 	else if (message.event == CONTROL_EXIT)
-		session_task_exit(&session, &message);
+		session_task_exit(&session, &message, reply);
 	else
 		file_replace(state_job_path(&config, session.record.job.id,
 					    JOB_LEASED)
 				     .text,
 			     "", 0, FILE_SURVIVES_KILL, &ignored);
-	control_reply(fd, "");
+	control_reply(fd, reply);
 	if (message.event == CONTROL_LEASE && waits[LEASE].fd < 0)
 		waits[LEASE].fd = fd;
 	else
@@ -118,12 +125,13 @@ static void serve_client(void)
 static void serve(void)
 {
 	uint64_t launch_deadline_ns = clock_after(LAUNCH_PATIENCE_S);
-	uint64_t tick_ns = clock_after(config.sampler.window_s);
+	uint64_t tick_ns = clock_now_ns();
 
 	while (!session.has_steps || session.first_step_ns ||
 	       waits[LEASE].fd >= 0 || clock_now_ns() < launch_deadline_ns) {
 		waits[LISTENER].events =
 			(short)(waits[CLIENT].fd < 0 ? POLLIN : 0);
+		waits[COURIER].fd = session.governor.liaison.courier.fd;
 		if (poll(waits, WAITS, clock_ms_until(tick_ns)) < 0)
 			continue;
 		if (waits[SIGNALS].revents || waits[LEASE].revents)
@@ -134,9 +142,9 @@ static void serve(void)
 			waits[CLIENT].fd =
 				accept4(waits[LISTENER].fd, NULL, NULL,
 					SOCK_CLOEXEC | SOCK_NONBLOCK);
-		if (clock_now_ns() >= tick_ns) {
+		if (waits[COURIER].revents || clock_now_ns() >= tick_ns) {
 			session_tick(&session);
-			tick_ns = clock_after(config.sampler.window_s);
+			tick_ns = governor_due_ns(&session.governor);
 		}
 	}
 }

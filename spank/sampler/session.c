@@ -4,13 +4,16 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "job/summary.h"
 #include "node/caps.h"
+#include "node/outbox.h"
+#include "node/progress.h"
 #include "util/clock.h"
 #include "util/log.h"
 #include "util/text.h"
 
 /* A GPU that gives no reading for this long, or this many periods, is lost. */
-#define SILENCE_S 2.0
+#define SILENCE_S 3.0
 #define SILENCE_PERIODS 4
 #define JOIN_S 0.1
 
@@ -48,126 +51,106 @@ static int start_readers(struct session *session, struct error *err)
 
 int session_open(struct session *session, uint32_t job_id, struct error *err)
 {
+	const struct config *config = session->config;
 	struct record *record = &session->record;
 
-	if (record_load(
-		    record,
-		    state_job_path(session->config, job_id, JOB_RECORD).text,
-		    err) < 0 ||
-	    devices_open(&session->devices, session->config, record, err) < 0)
+	session->governor.config = config;
+	session->governor.record = record;
+	session->governor.devices = &session->devices;
+	if (record_load(record, state_job_path(config, job_id, JOB_RECORD).text,
+			err) < 0 ||
+	    devices_open(&session->devices, config, record, err) < 0 ||
+	    governor_start(&session->governor, err) < 0)
 		return -1;
-	session->clock_mhz = record->run.cap_mhz ? record->run.cap_mhz
-						 : record->hardware.top_mhz;
-	session->watching = !record->run.disturbance[0];
-	for (size_t i = 0; session->watching && i < session->devices.count; i++)
-		if (gpu_get_setting(session->devices.gpus[i],
-				    &session->settings[i], err) < 0)
-			return -1;
-	session->collected_ns = session->saved_ns = clock_now_ns();
+	session->governor.job_started = !session->has_steps;
+	session->progress_fd = record->job.lead && session->has_steps
+				       ? progress_create(config, &record->job)
+				       : -1;
+	session->progress = NAN;
+	session->host = host_open(config, record, err);
+	if (err->text[0])
+		log_error(job_id, "%s", err->text);
+	session->collected_ns = clock_now_ns();
+	session->checkpoint_ns = clock_after(config->sampler.checkpoint_s);
+	session->partial_ns = clock_after(config->cluster.partial_s);
 	return start_readers(session, err);
 }
 
-/* From here on the clock is not ours, and the samples are no evidence. */
-static void give_up(struct session *session, const char *cause)
-{
-	struct record *record = &session->record;
+/* What all the GPUs gave since the last collection. */
+struct yield {
+	double duration_s;
+	double energy_j;
+	double working_s; /* summed over the GPUs that have ever worked */
+	struct profile profile;
+	struct error lost; /* a GPU that can no longer be read, or "" */
+};
 
-	if (!session->watching)
-		return;
-	session->watching = false;
-	log_info(record->job.id, "leaving the clock alone from now on: %s",
-		 cause);
-	record_disturb(record, "%s", cause);
-}
-
-static void lift(struct session *session, const char *cause)
-{
-	if (session->watching)
-		caps_release(session->config, session->record.job.id, cause);
-	give_up(session, cause);
-	session->clock_mhz = session->record.hardware.top_mhz;
-}
-
-static void note_silence(struct session *session, size_t gpu,
-			 const struct harvest *harvest, double window_s)
+static void collect_gpu(struct session *session, size_t index,
+			struct yield *yield)
 {
 	double limit_s = fmax(SILENCE_S,
 			      SILENCE_PERIODS *
 				      session->config->sampler.period_ms / 1e3);
-	struct error cause;
+	struct gpu_account *gpu = &session->record.gpus[index];
+	struct harvest harvest;
 
-	session->unread_s[gpu] =
-		harvest->elapsed_s > 0 ? 0 : session->unread_s[gpu] + window_s;
-	if (session->unread_s[gpu] < limit_s)
-		return;
-	if (harvest->failed_reads)
-		cause = harvest->last_failure;
-	else
-		error_set(&cause, "GPU %s has stopped giving readings",
-			  session->record.gpus[gpu].id.address);
-	lift(session, cause.text);
+	reader_collect(&session->readers[index], &harvest);
+	profile_merge(&yield->profile, &harvest.profile);
+	yield->energy_j += harvest.energy_j;
+	gpu->energy_j += harvest.energy_j;
+	gpu->active_s += harvest.profile.active_s;
+	gpu->rejected_readings += harvest.rejected_readings;
+	if (gpu->active_s > 0)
+		yield->working_s += harvest.elapsed_s;
+	session->unread_s[index] =
+		harvest.elapsed_s > 0
+			? 0
+			: session->unread_s[index] + yield->duration_s;
+	if (session->unread_s[index] >= limit_s && harvest.failed_reads)
+		yield->lost = harvest.last_failure;
+	else if (session->unread_s[index] >= limit_s)
+		error_set(&yield->lost, "GPU %s has stopped giving readings",
+			  gpu->id.address);
+}
+
+/* A count's first value may come from a checkpoint, so only rises are progress.
+ */
+static double collect_progress(struct session *session)
+{
+	double count = progress_read(session->progress_fd);
+	double rise = count - session->progress;
+
+	if (!isnan(count))
+		session->progress = count;
+	return rise > 0 ? rise : 0;
 }
 
 /* Books what the readers have gathered to the clock that was in force. */
-static void collect(struct session *session)
+static void collect(struct session *session, struct yield *yield)
 {
 	struct record *record = &session->record;
-	struct segment *segment = record_segment(record, session->clock_mhz);
+	struct segment *segment =
+		record_segment(record, session->governor.clock_mhz);
 	uint64_t now_ns = clock_now_ns();
-	double window_s = clock_seconds(now_ns - session->collected_ns);
-	struct harvest harvest;
 
+	*yield = (struct yield){ .duration_s = clock_seconds(
+					 now_ns - session->collected_ns) };
 	session->collected_ns = now_ns;
-	segment->duration_s += window_s;
-	for (size_t i = 0; i < session->reader_count; i++) {
-		reader_collect(&session->readers[i], &harvest);
-		profile_merge(&segment->profile, &harvest.profile);
-		segment->energy_j += harvest.energy_j;
-		record->gpus[i].energy_j += harvest.energy_j;
-		record->gpus[i].active_s += harvest.profile.active_s;
-		record->gpus[i].rejected_readings += harvest.rejected_readings;
-		note_silence(session, i, &harvest, window_s);
-	}
-}
-
-/* Fails, saying how, if a GPU is not set as it should be. */
-static int check_settings(const struct session *session, struct error *err)
-{
-	for (size_t i = 0; i < session->devices.count; i++) {
-		struct gpu *gpu = session->devices.gpus[i];
-		struct gpu_setting present;
-
-		if (gpu_get_setting(gpu, &present, err) < 0)
-			return -1;
-		if (!gpu_setting_holds(&session->settings[i], &present))
-			return fail(
-				err,
-				"something else changed the clock of GPU %s",
-				gpu->info.id.address);
-	}
-	return 0;
-}
-
-static void watch_clock(struct session *session)
-{
-	struct path released = state_job_path(
-		session->config, session->record.job.id, JOB_RELEASED);
-	struct error change;
-	struct error ignored;
-	bool changed;
-
-	if (!session->watching)
-		return;
-	changed = check_settings(session, &change) < 0;
-	/* Looked at second, because a release marks first and restores after.
-	 */
-	if (file_exists(released.text)) {
-		file_read_text(released.text, change.text, sizeof(change.text),
-			       &ignored);
-		lift(session, change.text);
-	} else if (changed && (session->first_step_ns || !session->has_steps)) {
-		give_up(session, change.text);
-	}
+	for (size_t i = 0; i < session->reader_count; i++)
+		collect_gpu(session, i, yield);
+	segment->duration_s += yield->duration_s;
+	segment->energy_j += yield->energy_j;
+	segment->progress += collect_progress(session);
+	profile_merge(&segment->profile, &yield->profile);
+	if (record->job.lead)
+		timeline_add(&record->timeline, yield->duration_s,
+			     yield->energy_j / (double)record->gpu_count,
+			     yield->profile.histogram.peak_ratio *
+				     record->hardware.tdp_w);
+	host_poll(session->host, yield->duration_s,
+		  yield->lost.text[0] ? NAN : yield->energy_j, &record->run);
+	if (yield->lost.text[0])
+		governor_lift(&session->governor, yield->lost.text);
 }
 
 static void save(struct session *session)
@@ -183,38 +166,50 @@ static void save(struct session *session)
 	if (failed && !session->save_failed)
 		log_error(record->job.id, "%s", problem.text);
 	session->save_failed = failed;
-	session->saved_ns = clock_now_ns();
+	session->checkpoint_ns =
+		clock_after(session->config->sampler.checkpoint_s);
 }
 
-void session_tick(struct session *session)
-{
-	bool was_watching = session->watching;
-
-	collect(session);
-	watch_clock(session);
-	if (session->watching != was_watching ||
-	    clock_seconds(clock_now_ns() - session->saved_ns) >=
-		    session->config->sampler.checkpoint_s)
-		save(session);
-}
-
-/* The site's own prologs run after ours, and may have reset the clocks. */
-static void reassert_cap(struct session *session)
+/* So that a node that dies for good takes little of a long job with it. */
+static void send_partial(struct session *session)
 {
 	struct record *record = &session->record;
 	struct error problem;
 
-	watch_clock(session);
-	if (!session->watching || !record->run.cap_mhz ||
-	    check_settings(session, &problem) == 0)
-		return;
-	if (caps_apply(session->config, record->job.id, session->devices.gpus,
-		       session->devices.count, &session->settings[0], NULL,
-		       &problem) == 0)
-		log_info(record->job.id, "capped again, since another prolog "
-					 "had changed the clock");
-	else
-		lift(session, problem.text);
+	record->run.partial = true;
+	if (outbox_put(session->config, record, &problem) < 0)
+		log_error(record->job.id, "%s", problem.text);
+	record->run.partial = false;
+	session->partial_ns = clock_after(session->config->cluster.partial_s);
+}
+
+void session_tick(struct session *session)
+{
+	struct governor *governor = &session->governor;
+	bool was_in_charge = governor->in_charge;
+	uint32_t cap_mhz = governor->cap_mhz;
+	struct yield yield;
+
+	collect(session, &yield);
+	governor_observe(
+		governor,
+		&(struct guard_window){
+			.duration_s = yield.duration_s,
+			.busy_share = yield.working_s > 0
+					      ? yield.profile.active_s /
+							yield.working_s
+					      : 0,
+			.sm_pct = profile_sm_pct(&yield.profile),
+			.dram_pct = profile_dram_pct(&yield.profile),
+			.spikes = &yield.profile.histogram,
+		});
+	if (governor->in_charge != was_in_charge ||
+	    governor->cap_mhz != cap_mhz ||
+	    clock_now_ns() >= session->checkpoint_ns)
+		save(session);
+	if (session->config->cluster.shared_dir[0] &&
+	    clock_now_ns() >= session->partial_ns)
+		send_partial(session);
 }
 
 /* The wait between the prolog and the first step is no part of the run. */
@@ -223,6 +218,8 @@ static void restart_accounts(struct session *session)
 	struct record *record = &session->record;
 
 	record->segment_count = 0;
+	record->timeline = (struct timeline){ 0 };
+	host_restart(session->host);
 	for (size_t i = 0; i < record->gpu_count; i++)
 		record->gpus[i].energy_j = record->gpus[i].active_s = 0;
 }
@@ -231,22 +228,15 @@ void session_step(struct session *session,
 		  const struct control_message *message)
 {
 	struct record *record = &session->record;
-	bool first = !session->first_step_ns;
 
-	collect(session);
+	session_tick(session);
 	session->saw_batch |= message->batch;
 	if (message->gpu_freq)
-		lift(session, "a step sets its own clock with --gpu-freq");
-	if (!first)
+		governor_lift(&session->governor,
+			      "a step sets its own clock with --gpu-freq");
+	if (session->first_step_ns)
 		return;
-	reassert_cap(session);
-	if (!session->watching && record->run.cap_mhz) {
-		record->run.cap_mhz = 0;
-		if (record->job.lead)
-			state_set_notice(session->config, record->job.id,
-					 "uncapped: %s",
-					 record->run.disturbance);
-	}
+	governor_launch(&session->governor);
 	if (message->batch || record->job.launch == LAUNCH_SRUN)
 		restart_accounts(session);
 	TEXT_CLEAN(record->job.name, message->name);
@@ -257,14 +247,17 @@ void session_step(struct session *session,
 }
 
 void session_task_exit(struct session *session,
-		       const struct control_message *message)
+		       const struct control_message *message,
+		       char summary[CONTROL_TEXT_SIZE])
 {
-	struct run *run = &session->record.run;
+	struct record *record = &session->record;
+	struct run *run = &record->run;
 	int status = (int)message->status;
 
+	summary[0] = '\0';
 	/* A batch job ends with its script; a lone srun with its last task. */
 	if (session->saw_batch ? !message->batch
-			       : session->record.job.launch != LAUNCH_SRUN)
+			       : record->job.launch != LAUNCH_SRUN)
 		return;
 	run->runtime_s = clock_seconds(clock_now_ns() - session->first_step_ns);
 	if (status != 0)
@@ -272,6 +265,12 @@ void session_task_exit(struct session *session,
 			WIFSIGNALED(status) ? ENDING_KILLED : ENDING_FAILED;
 	else if (run->ending == ENDING_UNKNOWN)
 		run->ending = ENDING_COMPLETED;
+	if (message->last && record->job.lead &&
+	    run->runtime_s >= session->config->policy.min_runtime_s) {
+		session_tick(session);
+		governor_conclude(&session->governor);
+		summary_describe(record, summary, CONTROL_TEXT_SIZE);
+	}
 }
 
 void session_close(struct session *session)
@@ -282,11 +281,11 @@ void session_close(struct session *session)
 
 	for (size_t i = 0; i < session->reader_count; i++)
 		reader_stop(&session->readers[i]);
-	collect(session);
-	watch_clock(session);
+	session->governor.guard.plan.mode = GUARD_OFF;
+	session_tick(session);
+	governor_conclude(&session->governor);
 	if (!session->has_steps && record->job.lead)
-		record->run.runtime_s =
-			fmax(clock_epoch_s() - record->run.started_at, 1e-3);
+		record->run.runtime_s = fmax(record_duration_s(record), 1e-3);
 	record->run.sampled = true;
 	save(session);
 	for (size_t i = 0; i < session->reader_count; i++) {
@@ -296,6 +295,7 @@ void session_close(struct session *session)
 			all_joined = false;
 	}
 	caps_restore(session->config, record->job.id);
+	host_close(session->host);
 	if (all_joined) {
 		devices_close(&session->devices);
 		free(session->readers);

@@ -1,0 +1,27 @@
+/* The switches that stop all capping, on one node or on the whole site. */
+#ifndef MINOS_NODE_STOP_H
+#define MINOS_NODE_STOP_H
+
+#include "config/settings.h"
+
+enum stop_scope {
+	STOP_NODE,
+	STOP_SITE,
+};
+
+/*
+ * Why capping is stopped, or NULL. It reads only node-local files, so on a
+ * cluster it knows of the site's stop only what stop_remember_site was told.
+ */
+const char *stop_reason(const struct config *config);
+
+/* These two may hang on a cluster, and give up root there: call them in a
+ * child. */
+int stop_set(const struct config *config, enum stop_scope scope, bool stopped,
+	     struct error *err);
+int stop_read_site(const struct config *config, bool *stopped,
+		   struct error *err);
+
+void stop_remember_site(const struct config *config, bool stopped);
+
+#endif

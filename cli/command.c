@@ -1,6 +1,10 @@
 #include "cli/command.h"
 
+#include <errno.h>
+
+#include "cluster/user_files.h"
 #include "util/array.h"
+#include "util/text.h"
 
 int option_keep_text(const char *text, void *pointer, struct error *err)
 {
@@ -20,5 +24,18 @@ int option_add_word(const char *text, void *list, struct error *err)
 struct store *command_read_store(const struct invocation *call,
 				 struct error *err)
 {
-	return store_open(call->store_path, STORE_READ, err);
+	struct store *store = store_open(call->store_path, STORE_READ, err);
+	struct error problem;
+
+	/* With --store, the path is not the configuration's own string. */
+	if (store || call->store_path != call->config->store.path ||
+	    (errno != EACCES && errno != ENOENT))
+		return store;
+	store = user_files_open(call->config, &problem);
+	if (!store && errno != ENOENT)
+		*err = problem;
+	else if (!store && cluster_is_configured(call->config))
+		TEXT_APPEND(err->text, "; nor is there a file for you in %s",
+			    shared_path(call->config, "users").text);
+	return store;
 }

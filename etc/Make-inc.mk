@@ -1,7 +1,15 @@
 # Samples only: an installation must not replace a site's own files.
 samplesdir = $(pkgdatadir)/etc
 samples_DATA = etc/minos.conf etc/plugstack.conf
-systemdsystemunit_DATA = etc/minos-boot.service
+systemdsystemunit_DATA = \
+	etc/minos-boot.service \
+	etc/minos-ingest.service \
+	etc/minos-prune.service \
+	etc/minos-ship.service
+dist_systemdsystemunit_DATA = \
+	etc/minos-ingest.timer \
+	etc/minos-prune.timer \
+	etc/minos-ship.timer
 
 SUBSTITUTED = $(samples_DATA) $(systemdsystemunit_DATA)
 CLEANFILES += $(SUBSTITUTED)

@@ -1,61 +1,35 @@
+#include "cluster/keeper.h"
+#include "cluster/spool.h"
 #include "node/outbox.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "node/state.h"
-#include "store/runs.h"
 #include "util/log.h"
-#include "util/text.h"
 
-struct delivery {
-	const struct config *config;
-	struct store *store;
-	struct record record;
-};
-
-static int deliver(const char *name, void *context, struct error *err)
-{
-	struct delivery *delivery = context;
-	const struct config *config = delivery->config;
-	struct path path =
-		path_of("%s/outbox/%s", config->node.state_dir, name);
-
-	if (!text_ends_with(name, ".json"))
-		return 0;
-	if (record_load(&delivery->record, path.text, err) < 0) {
-		/* Another epilog may have delivered it meanwhile. */
-		if (errno != EINVAL)
-			return errno == ENOENT ? 0 : -1;
-		log_error(0, "setting a record aside: %s", err->text);
-		rename(path.text, path_of("%s.bad", path.text).text);
-		return 0;
-	}
-	if (!delivery->store &&
-	    dir_make_trusted(path_parent(config->store.path).text, 0755, err) ==
-		    0)
-		delivery->store =
-			store_open(config->store.path, STORE_WRITE, err);
-	if (!delivery->store ||
-	    store_add_record(delivery->store, &delivery->record, err) < 0)
-		return -1;
-	unlink(path.text);
-	return 0;
-}
+/* Files that do not fit are renewed after the next job, or by "minos ingest".
+ */
+#define PUBLISH_SHARE_OF_TIMEOUT 0.1
 
 int outbox_deliver(const struct config *config, struct error *err)
 {
-	struct delivery *delivery = calloc(1, sizeof(*delivery));
+	struct backlog outbox;
+	struct keeper keeper;
+	struct error problem;
 	int rc;
 
-	if (!delivery)
-		return fail_memory(err);
-	delivery->config = config;
-	rc = dir_each(state_path(config, "outbox").text, deliver, delivery,
-		      err);
-	store_close(delivery->store);
-	free(delivery);
+	if (cluster_is_configured(config))
+		return 0;
+	if (spool_measure(state_path(config, "outbox").text, &outbox, err) < 0)
+		return -1;
+	if (!outbox.files)
+		return 0;
+	rc = keeper_open(&keeper, config, err);
+	if (rc == 0)
+		rc = keeper_take_records(&keeper, err);
+	if (rc == 0 && keeper.intake.for_others &&
+	    keeper_publish(&keeper,
+			   state_deadline(config, PUBLISH_SHARE_OF_TIMEOUT),
+			   &problem) < 0)
+		log_error(0, "users' files are not up to date: %s",
+			  problem.text);
+	keeper_close(&keeper);
 	return rc;
 }

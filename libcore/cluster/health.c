@@ -41,11 +41,10 @@ static int inspect(void *data, struct error *err)
 	const struct config *config = inspection->config;
 	struct shared shared;
 
-	if (shared_init(&shared, config, err) < 0 ||
-	    account_assume(&shared.owner, err) < 0)
+	if (shared_init(&shared, config, err) < 0)
 		return -1;
 	if (cluster_is_configured(config) &&
-	    (shared_check(&shared, "inbox", err) < 0 ||
+	    (shared_enter(&shared, "inbox", err) < 0 ||
 	     spool_measure(shared_path(config, "inbox").text, &health->inbox,
 			   err) < 0 ||
 	     read_age(shared_path(config, SHARED_MANIFEST).text,

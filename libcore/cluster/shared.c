@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include "cluster/spool.h"
+#include "node/state.h"
 #include "util/array.h"
-#include "util/log.h"
 #include "util/text.h"
+
+/* Well past a job's length, and time enough to read why a record was bad. */
+#define LEFTOVER_S (30 * SECONDS_PER_DAY)
 
 static const char *const private_dirs[] = { "inbox", "rejected", "snapshots",
 					    "decisions" };
@@ -31,15 +34,20 @@ struct path shared_path(const struct config *config, const char *name)
 		       name);
 }
 
-int shared_check(const struct shared *shared, const char *name,
+int shared_enter(const struct shared *shared, const char *name,
 		 struct error *err)
 {
 	struct path path = shared_path(shared->config, name);
 	struct stat status;
 
+	if (account_assume(&shared->owner, err) < 0)
+		return account_resume(-1, err);
 	if (stat(path.text, &status) < 0)
-		return fail_errno(err, "cannot reach %s", path.text);
-	return dir_make_trusted(path.text, 0700, err);
+		return account_resume(
+			fail_errno(err, "cannot reach %s", path.text), err);
+	return dir_make_trusted(path.text, 0700, err) < 0
+		       ? account_resume(-1, err)
+		       : 0;
 }
 
 static struct path shard_path(const struct shared *shared, int shard)
@@ -50,8 +58,6 @@ static struct path shard_path(const struct shared *shared, int shard)
 
 static int make_layout(const struct shared *shared, struct error *err)
 {
-	if (shared_check(shared, "", err) < 0)
-		return -1;
 	for (size_t i = 0; i < ARRAY_LENGTH(private_dirs); i++)
 		if (dir_make_trusted(
 			    shared_path(shared->config, private_dirs[i]).text,
@@ -66,16 +72,16 @@ static int make_layout(const struct shared *shared, struct error *err)
 
 int shared_prepare(const struct shared *shared, struct error *err)
 {
-	if (account_assume(&shared->owner, err) < 0)
+	if (shared_enter(shared, "", err) < 0)
 		return -1;
 	return account_resume(make_layout(shared, err), err);
 }
 
-static int keep_rejected(const struct shared *shared,
-			 const struct rejection *rejection, struct error *err)
+int shared_set_aside(const struct shared *shared,
+		     const struct rejection *rejection, struct error *err)
 {
 	struct path dir = shared_path(shared->config, "rejected");
-	struct path path = path_of("%s/%.200s", dir.text, rejection->name);
+	struct path path = path_of("%s/%s", dir.text, rejection->name);
 	char why[sizeof(struct error) + 1];
 
 	text_clean(why, sizeof(why) - 1, rejection->reason);
@@ -84,40 +90,28 @@ static int keep_rejected(const struct shared *shared,
 	    file_replace(path_of("%s" SPOOL_REASON_SUFFIX, path.text).text, why,
 			 strlen(why), FILE_SURVIVES_KILL, err) < 0)
 		return -1;
-	if (rejection->text)
-		return file_replace(path.text, rejection->text, rejection->size,
-				    FILE_SURVIVES_POWER_LOSS, err);
-	if (rename(rejection->source, path.text) < 0)
+	if (rejection->text &&
+	    file_replace(path.text, rejection->text, rejection->size,
+			 FILE_SURVIVES_POWER_LOSS, err) < 0)
+		return -1;
+	if (!rejection->text && rename(rejection->source, path.text) < 0)
 		return fail_errno(err, "cannot move %s", rejection->source);
 	return 0;
 }
 
-int shared_set_aside(const struct shared *shared,
-		     const struct rejection *rejection, struct error *err)
-{
-	if (account_assume(&shared->owner, err) < 0 ||
-	    account_resume(keep_rejected(shared, rejection, err), err) < 0)
-		return -1;
-	log_error(0, "set %s aside in %s: %s", rejection->name,
-		  shared_path(shared->config, "rejected").text,
-		  rejection->reason);
-	return 0;
-}
-
-int shared_expire(const struct shared *shared, uint64_t *removed,
-		  struct error *err)
+int shared_expire(const struct shared *shared, struct error *err)
 {
 	const struct config *config = shared->config;
-	double age_s = config->cluster.keep_files_days * SECONDS_PER_DAY;
 
-	if (account_assume(&shared->owner, err) < 0)
+	if (shared_enter(shared, "", err) < 0)
 		return -1;
-	*removed = spool_expire(shared_path(config, "rejected").text, age_s);
+	spool_expire(shared_path(config, "rejected").text, LEFTOVER_S);
 	if (cluster_is_configured(config)) {
-		*removed += spool_expire(shared_path(config, "decisions").text,
-					 age_s);
+		spool_expire(shared_path(config, "decisions").text, LEFTOVER_S);
 		for (int shard = 0; shard < INBOX_SHARDS; shard++)
-			*removed += spool_tidy(shard_path(shared, shard).text);
+			spool_tidy(shard_path(shared, shard).text);
+	} else {
+		spool_tidy(state_path(config, "outbox").text);
 	}
 	return account_resume(0, err);
 }

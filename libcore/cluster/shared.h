@@ -42,13 +42,16 @@ struct path shared_path(const struct config *config, const char *name);
  */
 int shared_prepare(const struct shared *shared, struct error *err);
 
-/* For the owner: fails unless NAME exists, and nobody else can change it. */
-int shared_check(const struct shared *shared, const char *name,
+/*
+ * Assumes the owner, until account_resume. Fails, as the caller again, unless
+ * the directory NAME exists and nobody else can change it.
+ */
+int shared_enter(const struct shared *shared, const char *name,
 		 struct error *err);
 
 /*
- * Keeps SIZE bytes of a bad record as rejected/NAME, or if TEXT is NULL moves
- * the file SOURCE there. Logs REASON, and writes it to rejected/NAME.why.
+ * For the owner. Keeps SIZE bytes of a bad record as rejected/NAME, or if TEXT
+ * is NULL moves the file SOURCE there. Writes REASON to rejected/NAME.why.
  */
 struct rejection {
 	const char *name;
@@ -61,7 +64,6 @@ int shared_set_aside(const struct shared *shared,
 		     const struct rejection *rejection, struct error *err);
 
 /* Removes old decisions and rejections, and what killed writers left. */
-int shared_expire(const struct shared *shared, uint64_t *removed,
-		  struct error *err);
+int shared_expire(const struct shared *shared, struct error *err);
 
 #endif

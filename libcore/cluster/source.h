@@ -5,7 +5,10 @@
 #include "config/settings.h"
 #include "store/store.h"
 
-/* Touches only node-local files. Returns NULL on failure. */
+/*
+ * The store on a single host, and on a cluster the node's copy of the snapshot,
+ * unless that is stale. Touches only node-local files. NULL on failure.
+ */
 struct store *cluster_open_source(const struct config *config,
 				  struct error *err);
 

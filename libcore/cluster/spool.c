@@ -2,8 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "util/clock.h"
@@ -70,29 +70,37 @@ int spool_measure(const char *dir, struct backlog *backlog, struct error *err)
 	return spool_each(dir, add_to_backlog, backlog, err);
 }
 
-uint64_t spool_expire(const char *dir, double age_s)
+static void remove_if_old(const char *path, double age_s)
 {
-	DIR *entries = opendir(dir);
-	uint64_t removed = 0;
+	struct error ignored;
+	struct stat status;
 
-	if (!entries)
-		return 0;
-	for (const struct dirent *entry; (entry = readdir(entries));) {
-		double limit_s = entry->d_name[0] == '.' ? ABANDONED_S : age_s;
-		struct stat status;
-
-		removed += isfinite(limit_s) &&
-			   fstatat(dirfd(entries), entry->d_name, &status,
-				   AT_SYMLINK_NOFOLLOW) == 0 &&
-			   !S_ISDIR(status.st_mode) &&
-			   spool_age_s(&status) >= limit_s &&
-			   unlinkat(dirfd(entries), entry->d_name, 0) == 0;
-	}
-	closedir(entries);
-	return removed;
+	if (lstat(path, &status) < 0 || spool_age_s(&status) < age_s)
+		return;
+	if (S_ISDIR(status.st_mode))
+		dir_remove(path, &ignored);
+	else
+		unlink(path);
 }
 
-uint64_t spool_tidy(const char *dir)
+void spool_expire(const char *dir, double age_s)
 {
-	return spool_expire(dir, INFINITY);
+	DIR *entries = opendir(dir);
+
+	if (!entries)
+		return;
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		const char *name = entry->d_name;
+		double limit_s = name[0] == '.' ? ABANDONED_S : age_s;
+
+		if (isfinite(limit_s) && name[strspn(name, ".")])
+			remove_if_old(path_of("%s/%s", dir, name).text,
+				      limit_s);
+	}
+	closedir(entries);
+}
+
+void spool_tidy(const char *dir)
+{
+	spool_expire(dir, INFINITY);
 }

@@ -35,10 +35,10 @@ int spool_measure(const char *dir, struct backlog *backlog, struct error *err);
 double spool_age_s(const struct stat *status);
 
 /*
- * These remove files from DIR, as far as they can, and say how many. The first
- * takes what killed writers left; the second also whatever is AGE_S old.
+ * These remove files and flat directories from DIR, as far as they can. The
+ * first takes what killed writers left; the second also what is AGE_S old.
  */
-uint64_t spool_tidy(const char *dir);
-uint64_t spool_expire(const char *dir, double age_s);
+void spool_tidy(const char *dir);
+void spool_expire(const char *dir, double age_s);
 
 #endif

@@ -14,8 +14,8 @@ const struct field cluster_settings_fields[] = {
 	FIELD_RANGE(struct cluster_settings, user_file_s, 0, 1e7),
 	FIELD_RANGE(struct cluster_settings, user_file_jobs, 1, 1e5),
 	FIELD_RANGE(struct cluster_settings, keep_jobs_days, 0, 1e5),
+	FIELD_RANGE(struct cluster_settings, keep_timelines_days, 0, 1e5),
 	FIELD_RANGE(struct cluster_settings, keep_one_offs_days, 0, 1e5),
-	FIELD_RANGE(struct cluster_settings, keep_files_days, 1, 1e5),
 	FIELD_END,
 };
 
@@ -29,6 +29,6 @@ const struct cluster_settings cluster_defaults = {
 	.user_file_s = 120,
 	.user_file_jobs = 500,
 	.keep_jobs_days = 400,
+	.keep_timelines_days = 60,
 	.keep_one_offs_days = 45,
-	.keep_files_days = 14,
 };

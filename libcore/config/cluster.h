@@ -27,8 +27,8 @@ struct cluster_settings {
 	uint32_t user_file_jobs;
 
 	double keep_jobs_days;
+	double keep_timelines_days;
 	double keep_one_offs_days;
-	double keep_files_days; /* in decisions/ and rejected/ */
 };
 
 extern const struct field cluster_settings_fields[];

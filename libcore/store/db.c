@@ -172,6 +172,15 @@ int db_exec(struct store *store, const char *sql, const struct db_value *values,
 	return db_each(store, sql, values, NULL, NULL, err);
 }
 
+int db_exec_all(struct store *store, const char *const *statements,
+		const struct db_value *values, struct error *err)
+{
+	for (; *statements; statements++)
+		if (db_exec(store, *statements, values, err) < 0)
+			return -1;
+	return 0;
+}
+
 static int keep_integer(sqlite3_stmt *row, void *result, struct error *err)
 {
 	(void)err;

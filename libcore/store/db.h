@@ -113,6 +113,10 @@ int db_each(struct store *store, const char *sql, const struct db_value *values,
 int db_exec(struct store *store, const char *sql, const struct db_value *values,
 	    struct error *err);
 
+/* Runs a NULL-terminated list of statements that take the same parameters. */
+int db_exec_all(struct store *store, const char *const *statements,
+		const struct db_value *values, struct error *err);
+
 /* The first column of the last row. No row, or NULL, leaves *RESULT alone. */
 int db_integer(struct store *store, const char *sql,
 	       const struct db_value *values, int64_t *result,

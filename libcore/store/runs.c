@@ -4,16 +4,24 @@
 
 #include "store/db.h"
 #include "store/learn.h"
+#include "store/partials.h"
+#include "store/timeline.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 #define LABEL_DIGITS 6
+#define OVERDUE "'not every node reported its end'"
 
-static const char find_record[] = "SELECT 1 FROM run_node WHERE record_id = ?";
+static const char select_precedent[] =
+	"SELECT EXISTS (SELECT 1 FROM tombstone WHERE record_id = ?1)"
+	" OR EXISTS (SELECT 1 FROM forgotten_user WHERE uid = ?2"
+	" AND ?3 <= forgotten_at), ?3 <= horizon.started_at, run_id, partial_s"
+	" FROM horizon LEFT JOIN run_node ON record_id = ?1";
 
 /* Job ids are reused, so the run must be recent and still lack this node. */
 static const char find_open_run[] =
-	"SELECT id FROM run WHERE job_id = ? AND cluster = ? AND restart = ?"
-	" AND uid = ? AND nodes_seen < node_count"
+	"SELECT id FROM run INDEXED BY run_job WHERE job_id = ? AND cluster = ?"
+	" AND restart = ? AND uid = ? AND nodes_seen < node_count"
 	" AND abs(started_at - ?) < 86400 AND NOT EXISTS"
 	" (SELECT 1 FROM run_node WHERE run_id = run.id AND node = ?)";
 
@@ -21,7 +29,7 @@ static const char upsert_workload[] =
 	"INSERT INTO workload (identity, uid, gpu_model, simulated, node_count,"
 	" gpus_per_node, user, trusted, tdp_w, min_mhz, top_mhz, driver,"
 	" last_run_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-	" ON CONFLICT DO UPDATE SET trusted = excluded.trusted,"
+	" ON CONFLICT DO UPDATE SET trusted = excluded.trusted, recurs = 1,"
 	" last_run_at = max(last_run_at, excluded.last_run_at) RETURNING id";
 
 static const char insert_run[] =
@@ -46,26 +54,42 @@ static const char update_from_lead[] =
 static const char insert_move[] = "INSERT INTO move (run_id, at_s, from_mhz, "
 				  "to_mhz, reason) VALUES (?, ?, ?, ?, ?)";
 
+static const char *const clear_lead[] = {
+	"DELETE FROM move WHERE run_id = ?",
+	"DELETE FROM timeline WHERE run_id = ?",
+	NULL,
+};
+
 static const char label_workload[] =
 	"UPDATE workload SET label = ? WHERE label IS NULL"
 	" AND id = (SELECT workload_id FROM run WHERE id = ?)";
 
-static const char update_from_node[] =
-	"UPDATE run SET nodes_seen = nodes_seen + 1, gpu_count = gpu_count + "
-	"?1,"
-	" idle_gpus = idle_gpus + ?2, energy_j = energy_j + ?3,"
-	" runtime_s = coalesce(max(runtime_s, ?4), runtime_s, ?4),"
-	" ending = CASE WHEN ending IN ('unknown', 'completed')"
-	" AND ?5 NOT IN ('unknown', 'completed') THEN ?5 ELSE ending END,"
-	" disturbance = coalesce(disturbance, ?6, CASE"
-	" WHEN gpu_model != ?7 THEN 'its nodes have different GPU models'"
-	" WHEN cap_mhz IS NOT ?8 THEN 'its nodes had different caps' END),"
-	" changed = changed OR ?10, host_source = coalesce(host_source, ?11),"
-	" host_energy_j = coalesce(host_energy_j + ?12, host_energy_j, ?12)"
-	" WHERE id = ?9 RETURNING nodes_seen = node_count";
+static const char add_to_run[] =
+	"UPDATE run SET gpu_count = gpu_count + ?, energy_j = energy_j + ?,"
+	" heard_at = ?, disturbance = nullif(disturbance, " OVERDUE ")"
+	" WHERE id = ?";
 
-static const char insert_node[] = "INSERT INTO run_node (run_id, node, "
-				  "record_id, gpus) VALUES (?, ?, ?, ?)";
+static const char update_from_node[] =
+	"UPDATE run SET nodes_seen = nodes_seen + 1,"
+	" heard_at = iif(nodes_seen + 1 < node_count, heard_at, NULL),"
+	" idle_gpus = idle_gpus + ?1,"
+	" runtime_s = coalesce(max(runtime_s, ?2), runtime_s, ?2),"
+	" ending = CASE WHEN ending IN ('unknown', 'completed')"
+	" AND ?3 NOT IN ('unknown', 'completed') THEN ?3 ELSE ending END,"
+	" disturbance = coalesce(disturbance, ?4, CASE"
+	" WHEN gpu_model != ?5 THEN 'its nodes have different GPU models'"
+	" WHEN cap_mhz IS NOT ?6 THEN 'its nodes had different caps' END),"
+	" changed = changed OR ?7, host_source = coalesce(host_source, ?8),"
+	" host_energy_j = coalesce(host_energy_j + ?9, host_energy_j, ?9)"
+	" WHERE id = ?10 RETURNING nodes_seen = node_count";
+
+static const char close_overdue[] =
+	"UPDATE run SET heard_at = NULL,"
+	" disturbance = coalesce(disturbance, " OVERDUE ") WHERE heard_at <= ?";
+
+static const char insert_node[] =
+	"INSERT INTO run_node (run_id, node, record_id, gpus, partial_s)"
+	" VALUES (?, ?, ?, ?, ?)";
 
 static const char select_segment[] =
 	"SELECT profile FROM segment WHERE run_id = ? AND clock_mhz = ?";
@@ -142,7 +166,8 @@ static int add_lead(struct store *store, const struct record *record,
 		TEXT_FORMAT(label, "%.64s@%.*s", job->name, LABEL_DIGITS,
 			    suffix);
 	if (db_exec(store, label_workload,
-		    DB_VALUES(db_text(label), db_int(run_id)), err) < 0)
+		    DB_VALUES(db_text(label), db_int(run_id)), err) < 0 ||
+	    store_add_timeline(store, run_id, &record->timeline, err) < 0)
 		return -1;
 	for (const struct move *move = record->moves;
 	     move < record->moves + record->move_count; move++)
@@ -177,24 +202,37 @@ static int add_lead(struct store *store, const struct record *record,
 		       err);
 }
 
-static int add_segment(struct store *store, const struct segment *segment,
-		       size_t gpu_count, int64_t run_id, struct error *err)
+static double covered_s(const struct record *record)
 {
-	struct profile profile = segment->profile;
+	double duration_s = 0;
+
+	for (size_t i = 0; i < record->segment_count; i++)
+		duration_s += record->segments[i].duration_s;
+	return duration_s;
+}
+
+/* A merged profile cannot be taken apart, so a partial one is left out. */
+static int add_segment(struct store *store, const struct record *record,
+		       const struct segment *segment, int64_t run_id,
+		       struct error *err)
+{
+	struct profile profile =
+		record->run.partial ? (struct profile){ 0 } : segment->profile;
 
 	if (db_sum_profiles(
 		    store, select_segment,
 		    DB_VALUES(db_int(run_id), db_int(segment->clock_mhz)),
 		    &profile, err) < 0)
 		return -1;
-	return db_exec(
-		store, upsert_segment,
-		DB_VALUES(db_int(run_id), db_int(segment->clock_mhz),
-			  db_real(segment->duration_s),
-			  db_real(segment->duration_s * (double)gpu_count),
-			  db_real(segment->energy_j),
-			  db_real(segment->progress), db_profile(&profile)),
-		err);
+	return db_exec(store, upsert_segment,
+		       DB_VALUES(db_int(run_id), db_int(segment->clock_mhz),
+				 db_real(segment->duration_s),
+				 db_real(segment->duration_s *
+					 (double)record->gpu_count),
+				 db_real(segment->energy_j),
+				 db_real(segment->progress),
+				 db_profile(&profile)),
+		       err);
 }
 
 static int add_gpus(struct store *store, const struct record *record,
@@ -214,76 +252,162 @@ static int add_gpus(struct store *store, const struct record *record,
 	rc = rc ? fail_memory(err)
 		: db_exec(store, insert_node,
 			  DB_VALUES(db_int(run_id), db_text(record->job.node),
-				    db_text(record->run.id), db_json(gpus)),
+				    db_text(record->run.id), db_json(gpus),
+				    db_real(record->run.partial
+						    ? covered_s(record)
+						    : NAN)),
 			  err);
 	json_decref(gpus);
 	return rc;
 }
 
-/* Sets *WHOLE if this was the last node of the run. */
 static int add_node(struct store *store, const struct record *record,
-		    int64_t run_id, int64_t *whole, struct error *err)
+		    int64_t run_id, struct error *err)
 {
-	const struct run *run = &record->run;
-	int64_t idle_gpus = 0;
 	double energy_j = 0;
 
-	for (size_t i = 0; i < record->gpu_count; i++)
-		idle_gpus += run->sampled && record->gpus[i].active_s == 0;
 	for (size_t i = 0; i < record->segment_count; i++) {
 		energy_j += record->segments[i].energy_j;
-		if (add_segment(store, &record->segments[i], record->gpu_count,
-				run_id, err) < 0)
+		if (add_segment(store, record, &record->segments[i], run_id,
+				err) < 0)
 			return -1;
 	}
 	if (add_gpus(store, record, run_id, err) < 0)
 		return -1;
-	return db_integer(
-		store, update_from_node,
-		DB_VALUES(db_int((int64_t)record->gpu_count), db_int(idle_gpus),
-			  db_real(energy_j), db_real(run->runtime_s),
-			  db_text(ending_names[run->ending]),
-			  db_text_or_null(run->disturbance),
-			  db_text(record->hardware.model),
-			  db_int_or_null(run->cap_mhz), db_int(run_id),
-			  db_int(run->changed),
-			  db_text(run->host_source
-					  ? host_source_names[run->host_source]
-					  : NULL),
-			  db_real(run->host_source ? run->host_energy_j : NAN)),
-		whole, err);
+	return db_exec(store, add_to_run,
+		       DB_VALUES(db_int((int64_t)record->gpu_count),
+				 db_real(energy_j), db_real(clock_epoch_s()),
+				 db_int(run_id)),
+		       err);
 }
 
-static int merge(struct store *store, const struct record *record,
-		 struct error *err)
+/* Adds what only a final record can say, and learns if it is the run's last. */
+static int end_node(struct store *store, const struct record *record,
+		    int64_t run_id, struct error *err)
 {
-	const struct job *job = &record->job;
-	int64_t known = 0;
-	int64_t run_id = 0;
+	const struct run *run = &record->run;
+	int64_t idle_gpus = 0;
 	int64_t whole = 0;
 
-	if (db_integer(store, find_record, DB_VALUES(db_text(record->run.id)),
-		       &known, err) < 0)
+	for (size_t i = 0; i < record->gpu_count; i++)
+		idle_gpus += run->sampled && record->gpus[i].active_s == 0;
+	if (db_integer(store, update_from_node,
+		       DB_VALUES(db_int(idle_gpus), db_real(run->runtime_s),
+				 db_text(ending_names[run->ending]),
+				 db_text_or_null(run->disturbance),
+				 db_text(record->hardware.model),
+				 db_int_or_null(run->cap_mhz),
+				 db_int(run->changed),
+				 db_text(run->host_source
+						 ? host_source_names
+							   [run->host_source]
+						 : NULL),
+				 db_real(run->host_source ? run->host_energy_j
+							  : NAN),
+				 db_int(run_id)),
+		       &whole, err) < 0)
 		return -1;
-	if (known)
-		return 0;
+	return whole ? store_learn(store, run_id, &record->hardware, err) : 0;
+}
+
+/* What the store has on a record, before it is merged. */
+struct precedent {
+	bool removed;
+	bool expired;
+	int64_t run_id;	  /* 0 if no record with its id is there */
+	double partial_s; /* NAN unless that one is partial */
+};
+
+static int read_precedent(sqlite3_stmt *row, void *context, struct error *err)
+{
+	(void)err;
+	*(struct precedent *)context = (struct precedent){
+		.removed = sqlite3_column_int(row, 0),
+		.expired = sqlite3_column_int(row, 1),
+		.run_id = sqlite3_column_int64(row, 2),
+		.partial_s = db_column_real(row, 3),
+	};
+	return 0;
+}
+
+static bool is_news(const struct record *record, const struct precedent *known)
+{
+	if (!known->run_id)
+		return !known->removed;
+	return record->run.partial ? covered_s(record) > known->partial_s
+				   : !isnan(known->partial_s);
+}
+
+/* Finds or makes the run, with no trace in it of the record's node. */
+static int make_room(struct store *store, const struct record *record,
+		     int64_t *run_id, struct error *err)
+{
+	const struct job *job = &record->job;
+
+	if (*run_id && job->lead &&
+	    db_exec_all(store, clear_lead, DB_VALUES(db_int(*run_id)), err) < 0)
+		return -1;
+	if (*run_id)
+		return store_retract_partial(store, job->node, *run_id, err);
 	if (db_integer(store, find_open_run,
 		       DB_VALUES(db_int(job->id), db_text(job->cluster),
 				 db_int(job->restart), db_int(job->uid),
 				 db_real(record->run.started_at),
 				 db_text(job->node)),
-		       &run_id, err) < 0 ||
-	    (!run_id && create_run(store, record, &run_id, err) < 0) ||
-	    (job->lead && add_lead(store, record, run_id, err) < 0) ||
-	    add_node(store, record, run_id, &whole, err) < 0)
+		       run_id, err) < 0)
 		return -1;
-	return whole ? store_learn(store, run_id, &record->hardware, err) : 0;
+	return *run_id ? 0 : create_run(store, record, run_id, err);
 }
 
-int store_add_record(struct store *store, const struct record *record,
-		     struct error *err)
+static int merge(struct store *store, const struct record *record,
+		 enum verdict *verdict, struct error *err)
 {
-	return store_begin(store, err) < 0
-		       ? -1
-		       : store_end(store, merge(store, record, err), err);
+	struct precedent known = { 0 };
+	int64_t run_id;
+
+	if (db_each(store, select_precedent,
+		    DB_VALUES(db_text(record->run.id), db_int(record->job.uid),
+			      db_real(record->run.started_at)),
+		    read_precedent, &known, err) < 0)
+		return -1;
+	*verdict = is_news(record, &known) ? VERDICT_MERGED : VERDICT_DUPLICATE;
+	if (*verdict == VERDICT_DUPLICATE)
+		return 0;
+	run_id = known.run_id;
+	if (!run_id && known.expired)
+		return fail(err, "it is older than jobs that were pruned, and "
+				 "may have been counted");
+	if (make_room(store, record, &run_id, err) < 0 ||
+	    (record->job.lead && add_lead(store, record, run_id, err) < 0) ||
+	    add_node(store, record, run_id, err) < 0)
+		return -1;
+	return record->run.partial
+		       ? store_note_partial(store, record, run_id, err)
+		       : end_node(store, record, run_id, err);
+}
+
+int store_offer_record(struct store *store, const struct record *record,
+		       enum verdict *verdict, struct error *err)
+{
+	store->failure = SQLITE_OK;
+	if (store_begin(store, err) < 0)
+		return -1;
+	if (store_end(store, merge(store, record, verdict, err), err) == 0)
+		return 0;
+	/* Were it offered again, such a record would hold up all behind it. */
+	*verdict = VERDICT_REFUSED;
+	return store->failure == SQLITE_OK ||
+			       store->failure == SQLITE_CONSTRAINT
+		       ? 0
+		       : -1;
+}
+
+int store_close_overdue(struct store *store, double silence_s, uint64_t *closed,
+			struct error *err)
+{
+	if (db_exec(store, close_overdue,
+		    DB_VALUES(db_real(clock_epoch_s() - silence_s)), err) < 0)
+		return -1;
+	*closed = (uint64_t)sqlite3_changes(store->db);
+	return 0;
 }

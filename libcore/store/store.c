@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "store/db.h"
+#include "store/publications.h"
 #include "store/schema.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -101,6 +102,9 @@ static int apply_migrations(struct store *store, struct error *err)
 	for (; version < schema_version; version++)
 		if (db_script(store, schema_migrations[version], err) < 0)
 			return -1;
+	/* Published files cannot be migrated, so they are made again. */
+	if (store_mark_due(store, INT64_MIN, INT64_MAX, err) < 0)
+		return -1;
 	return db_script(store, schema_views, err) < 0 ? -1
 						       : db_stamp(store, err);
 }

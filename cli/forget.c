@@ -1,0 +1,92 @@
+#include <pwd.h>
+
+#include "cli/command.h"
+#include "cli/keeping.h"
+#include "cluster/user_files.h"
+#include "store/names.h"
+#include "store/publications.h"
+#include "util/text.h"
+
+static const char *user;
+static const char *gpu;
+
+static const struct cli_option options[] = {
+	OPTION_TEXT("user", "USER", user,
+		    "Forget all jobs and workloads of this user or uid."),
+	OPTION_TEXT("gpu", "MODEL", gpu, "The workload's GPU model."),
+	OPTION_END,
+};
+
+static int find_user(struct store *store, uint32_t *uid, struct error *err)
+{
+	const struct passwd *account = getpwnam(user);
+	int64_t recorded = account ? (int64_t)account->pw_uid : -1;
+
+	if (!account && text_to_u32(user, uid))
+		return 0;
+	if (!account && store_find_uid(store, user, &recorded, err) < 0)
+		return -1;
+	*uid = (uint32_t)recorded;
+	return 0;
+}
+
+static int forget_user(const struct invocation *call, struct keeper *keeper,
+		       struct removal *removal, struct error *err)
+{
+	uint32_t uid;
+
+	if (find_user(keeper->store, &uid, err) < 0 ||
+	    store_forget_user(keeper->store, uid, removal, err) < 0)
+		return -1;
+	return keeping_is_of_site(call)
+		       ? user_files_remove(&keeper->shared, uid, err)
+		       : 0;
+}
+
+static int forget_workload(const struct invocation *call, struct store *store,
+			   struct removal *removal, struct error *err)
+{
+	int64_t id;
+
+	if (store_resolve_workload(store, call->operands[0], gpu, &id, err) < 0)
+		return -1;
+	return store_forget_workload(store, id, removal, err);
+}
+
+static int forget(const struct invocation *call, struct keeper *keeper,
+		  struct removal *removal, struct error *err)
+{
+	if ((user ? forget_user(call, keeper, removal, err)
+		  : forget_workload(call, keeper->store, removal, err)) < 0)
+		return -1;
+	/* A wrong cap should not wait for the next regular snapshot. */
+	return store_mark_due(keeper->store, AUDIENCE_NODES, AUDIENCE_NODES,
+			      err);
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	if (!user == !call->operand_count)
+		return fail_usage(err, "name either a workload or a --user");
+	if (user && gpu)
+		return fail_usage(err,
+				  "--gpu goes with a workload, not --user");
+	return keeping_remove(call, forget, err);
+}
+
+static const struct command command = {
+	.name = "forget",
+	.group = GROUP_OPERATING,
+	.summary = "Remove what was learnt of a workload, or all of a user",
+	.operands = "[WORKLOAD]",
+	.description =
+		"A workload's jobs stay, and its next run starts afresh. "
+		"A user's jobs go, including those that are running or "
+		"still on their way to the store.",
+	.example = "minos forget '#12'",
+	.flags = COMMAND_STORE | COMMAND_JSON,
+	.max_operands = 1,
+	.options = options,
+	.run = run,
+};
+COMMAND(command);

@@ -1,0 +1,80 @@
+#include "cli/command.h"
+#include "cli/keeping.h"
+#include "store/publications.h"
+#include "util/clock.h"
+
+/* Users' files that do not fit come first next time, after the new records. */
+#define PUBLISH_S 30
+#define REPUBLISH_S 3600
+
+static bool republish;
+
+static const struct cli_option options[] = {
+	OPTION_FLAG("republish", republish,
+		    "Publish the snapshot and every user's file now, changed "
+		    "or not."),
+	OPTION_END,
+};
+
+static const struct column details[] = {
+	{ "records", "Records merged", STYLE_WHOLE },
+	{ "duplicates", "Duplicates", STYLE_WHOLE },
+	{ "rejected", "Set aside", STYLE_WHOLE },
+	{ "closed_runs", "Overdue runs closed", STYLE_WHOLE },
+	{ "new_snapshot", "New snapshot", STYLE_YES_NO },
+	{ "user_files", "Users' files", STYLE_WHOLE },
+	COLUMN_END,
+};
+
+/* Publishes even after a failure: one bad file must not make nodes go stale. */
+static int ingest(struct keeper *keeper, struct error *err)
+{
+	int rc = keeper_take_records(keeper, err);
+	struct error later;
+	struct error *problem = rc < 0 ? &later : err;
+
+	if ((republish && store_mark_due(keeper->store, INT64_MIN, INT64_MAX,
+					 problem) < 0) ||
+	    keeper_publish(keeper,
+			   clock_after(republish ? REPUBLISH_S : PUBLISH_S),
+			   problem) < 0)
+		return -1;
+	return rc;
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	struct keeper keeper;
+	json_t *result;
+	int rc;
+
+	rc = keeping_open(call, &keeper, err);
+	if (rc == 0)
+		rc = ingest(&keeper, err);
+	keeper_close(&keeper);
+	if (rc < 0)
+		return -1;
+	result = json_pack("{s:I, s:I, s:I, s:I, s:b, s:I}", "records",
+			   (json_int_t)keeper.intake.merged, "duplicates",
+			   (json_int_t)keeper.intake.duplicates, "rejected",
+			   (json_int_t)keeper.intake.rejected, "closed_runs",
+			   (json_int_t)keeper.closed_runs, "new_snapshot",
+			   keeper.snapshot, "user_files",
+			   (json_int_t)keeper.user_files);
+	return result ? output_object(call->format, result, details)
+		      : fail_memory(err);
+}
+
+static const struct command command = {
+	.name = "ingest",
+	.group = GROUP_OPERATING,
+	.summary = "Merge waiting records, learn from them, and publish",
+	.description = "minos-ingest.timer runs it on the store's host. The "
+		       "first run sets up the shared directory. It can be "
+		       "killed at any moment without loss.",
+	.example = "minos ingest",
+	.flags = COMMAND_STORE | COMMAND_JSON,
+	.options = options,
+	.run = run,
+};
+COMMAND(command);

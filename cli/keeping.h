@@ -1,0 +1,26 @@
+/* What ingest, prune and forget have in common. */
+#ifndef MINOS_CLI_KEEPING_H
+#define MINOS_CLI_KEEPING_H
+
+#include "cli/command.h"
+#include "cluster/keeper.h"
+#include "store/retention.h"
+
+/* Like keeper_open, for the store that CALL names. */
+int keeping_open(const struct invocation *call, struct keeper *keeper,
+		 struct error *err);
+
+/*
+ * Whether that is the site's store. Removing from a copy must not change what
+ * the site has published.
+ */
+bool keeping_is_of_site(const struct invocation *call);
+
+/* Calls REMOVE on a store that exists, publishes, and prints the result. */
+typedef int keeping_remover(const struct invocation *call,
+			    struct keeper *keeper, struct removal *removal,
+			    struct error *err);
+int keeping_remove(const struct invocation *call, keeping_remover *remove,
+		   struct error *err);
+
+#endif

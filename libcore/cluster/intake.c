@@ -1,0 +1,254 @@
+#include "cluster/intake.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cluster/batch.h"
+#include "cluster/spool.h"
+#include "store/runs.h"
+#include "util/array.h"
+#include "util/log.h"
+#include "util/text.h"
+
+/* One transaction: long enough to hide its sync, short enough to wait for. */
+#define LOAD_FILES 512
+#define LOAD_BYTES (2 << 20)
+
+/* A batch that has not grown for this long is taken as it is. */
+#define STALLED_S 3600
+
+struct refusal {
+	size_t line; /* from 1; 0 for the whole file */
+	const char *text;
+	size_t size;
+	struct error reason;
+};
+
+struct parcel {
+	struct path path;
+	char *text;
+	size_t size;
+	struct refusal *refusals;
+	size_t refusal_count;
+};
+
+struct intake {
+	const struct shared *shared;
+	struct store *store;
+	struct intake_totals *totals;
+	struct parcel parcels[LOAD_FILES];
+	size_t count;
+	size_t bytes;
+	/* A file could not be read or cleared away; that holds up no other. */
+	bool troubled;
+	struct error trouble;
+	struct record record;
+};
+
+static int refuse(struct parcel *parcel, const struct refusal *refusal,
+		  struct error *err)
+{
+	struct refusal *refusals = array_grow(
+		parcel->refusals, parcel->refusal_count, sizeof(*refusals));
+
+	if (!refusals)
+		return fail_memory(err);
+	parcel->refusals = refusals;
+	refusals[parcel->refusal_count++] = *refusal;
+	return 0;
+}
+
+static int parse(const char *text, size_t size, struct record *record,
+		 struct error *err)
+{
+	json_error_t problem;
+	json_t *json = json_loadb(text, size, 0, &problem);
+	int rc = json ? record_from_json(json, record, err)
+		      : fail(err, "not JSON: %s", problem.text);
+
+	json_decref(json);
+	return rc;
+}
+
+static int offer(struct intake *intake, struct parcel *parcel,
+		 struct refusal *line, struct error *err)
+{
+	struct intake_totals *totals = intake->totals;
+	struct record *record = &intake->record;
+	enum verdict verdict = VERDICT_REFUSED;
+
+	if (parse(line->text, line->size, record, &line->reason) == 0 &&
+	    store_offer_record(intake->store, record, &verdict, &line->reason) <
+		    0)
+		return fail(err, "%s", line->reason.text);
+	totals->merged += verdict == VERDICT_MERGED;
+	totals->for_others +=
+		verdict == VERDICT_MERGED && record->job.uid != getuid();
+	totals->duplicates += verdict == VERDICT_DUPLICATE;
+	return verdict == VERDICT_REFUSED ? refuse(parcel, line, err) : 0;
+}
+
+/* A file that is not named as a batch is one record, however it is laid out. */
+static int unpack(struct intake *intake, struct parcel *parcel,
+		  struct error *err)
+{
+	bool lines = text_ends_with(parcel->path.text, ".jsonl");
+	struct refusal line = { .text = parcel->text };
+	size_t left = parcel->size;
+
+	for (;;) {
+		const char *end = lines ? memchr(line.text, '\n', left) : NULL;
+
+		line.line += lines;
+		line.size = end ? (size_t)(end - line.text) : left;
+		if (offer(intake, parcel, &line, err) < 0)
+			return -1;
+		if (line.size + 1 >= left)
+			return 0;
+		if (parcel->refusal_count > BATCH_RECORDS)
+			break;
+		line.text += line.size + 1;
+		left -= line.size + 1;
+	}
+	/* No shipper made this, and a file for each line could fill the disk.
+	 */
+	parcel->refusal_count = 0;
+	return refuse(parcel,
+		      &(struct refusal){ .reason = { "too many bad lines" } },
+		      err);
+}
+
+static void log_refusals(const struct parcel *parcel)
+{
+	for (size_t i = 0; i < parcel->refusal_count; i++)
+		log_error(0, "setting aside a record of %s: %s",
+			  parcel->path.text, parcel->refusals[i].reason.text);
+}
+
+static int commit(struct intake *intake, struct error *err)
+{
+	int rc = 0;
+
+	if (store_begin(intake->store, err) < 0)
+		return -1;
+	for (size_t i = 0; rc == 0 && i < intake->count; i++)
+		if (intake->parcels[i].text)
+			rc = unpack(intake, &intake->parcels[i], err);
+	if (store_end(intake->store, rc, err) < 0)
+		return -1;
+	for (size_t i = 0; i < intake->count; i++)
+		log_refusals(&intake->parcels[i]);
+	return 0;
+}
+
+static int clear_away(struct intake *intake, const struct parcel *parcel,
+		      struct error *err)
+{
+	const char *name = path_base(parcel->path.text);
+
+	for (size_t i = 0; i < parcel->refusal_count; i++) {
+		const struct refusal *refusal = &parcel->refusals[i];
+		struct path kept = refusal->line ? path_of("%.180s.%zu.json",
+							   name, refusal->line)
+						 : path_of("%.200s", name);
+		struct rejection rejection = { kept.text, refusal->reason.text,
+					       refusal->text, refusal->size,
+					       parcel->path.text };
+
+		if (shared_set_aside(intake->shared, &rejection, err) < 0)
+			return -1;
+		intake->totals->rejected++;
+	}
+	if (unlink(parcel->path.text) < 0 && errno != ENOENT)
+		return fail_errno(err, "cannot remove %s", parcel->path.text);
+	return 0;
+}
+
+static void drop_load(struct intake *intake)
+{
+	for (; intake->count; intake->count--) {
+		free(intake->parcels[intake->count - 1].text);
+		free(intake->parcels[intake->count - 1].refusals);
+	}
+	intake->bytes = 0;
+}
+
+/* Begins and ends as the owner of the files. The store is the caller's. */
+static int unload(struct intake *intake, struct error *err)
+{
+	if (!intake->count)
+		return 0;
+	if (account_resume(0, err) < 0 || commit(intake, err) < 0 ||
+	    account_assume(&intake->shared->owner, err) < 0)
+		return -1;
+	for (size_t i = 0; i < intake->count; i++)
+		if (clear_away(intake, &intake->parcels[i], &intake->trouble) <
+		    0)
+			intake->troubled = true;
+	drop_load(intake);
+	return 0;
+}
+
+/* Records steer other jobs, so only a node's own account may have made one. */
+static int check_origin(const struct stat *status, struct error *err)
+{
+	if (!S_ISREG(status->st_mode) || status->st_size > BATCH_LIMIT_BYTES)
+		return fail(err, "not a regular file of at most %d bytes",
+			    BATCH_LIMIT_BYTES);
+	if (status->st_uid != 0 && status->st_uid != geteuid())
+		return fail(err, "it belongs to user %u, not to [cluster] user",
+			    status->st_uid);
+	return 0;
+}
+
+static int load(const char *path, const struct stat *status, void *context,
+		struct error *err)
+{
+	struct intake *intake = context;
+	struct parcel *parcel = &intake->parcels[intake->count];
+	struct refusal whole = { 0 };
+
+	if ((uint64_t)status->st_size < batch_promised_bytes(path_base(path)) &&
+	    spool_age_s(status) < STALLED_S)
+		return 0;
+	*parcel = (struct parcel){ .path = path_of("%s", path) };
+	if (check_origin(status, &whole.reason) < 0) {
+		if (refuse(parcel, &whole, err) < 0)
+			return -1;
+	} else if (file_read_all(path, BATCH_LIMIT_BYTES, &parcel->text,
+				 &parcel->size, err) < 0) {
+		/* Another epilog may have taken it meanwhile. */
+		if (errno != ENOENT) {
+			intake->troubled = true;
+			intake->trouble = *err;
+		}
+		return 0;
+	}
+	intake->bytes += parcel->size;
+	return ++intake->count == LOAD_FILES || intake->bytes >= LOAD_BYTES
+		       ? unload(intake, err)
+		       : 0;
+}
+
+int intake_drain(const struct shared *shared, struct store *store,
+		 const char *dir, struct intake_totals *totals,
+		 struct error *err)
+{
+	struct intake *intake = calloc(1, sizeof(*intake));
+	int rc = -1;
+
+	if (!intake)
+		return fail_memory(err);
+	intake->shared = shared;
+	intake->store = store;
+	intake->totals = totals;
+	if (account_assume(&shared->owner, err) == 0 &&
+	    spool_each(dir, load, intake, err) == 0 && unload(intake, err) == 0)
+		rc = intake->troubled ? fail(err, "%s", intake->trouble.text)
+				      : 0;
+	drop_load(intake);
+	free(intake);
+	return account_resume(rc, err);
+}

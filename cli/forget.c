@@ -2,7 +2,6 @@
 
 #include "cli/command.h"
 #include "cli/keeping.h"
-#include "cluster/user_files.h"
 #include "store/names.h"
 #include "store/publications.h"
 #include "util/text.h"
@@ -30,17 +29,15 @@ static int find_user(struct store *store, uint32_t *uid, struct error *err)
 	return 0;
 }
 
-static int forget_user(const struct invocation *call, struct keeper *keeper,
-		       struct removal *removal, struct error *err)
+static int forget_user(struct store *store, struct removal *removal,
+		       struct error *err)
 {
 	uint32_t uid;
 
-	if (find_user(keeper->store, &uid, err) < 0 ||
-	    store_forget_user(keeper->store, uid, removal, err) < 0)
+	if (find_user(store, &uid, err) < 0 ||
+	    store_forget_user(store, uid, removal, err) < 0)
 		return -1;
-	return keeping_is_of_site(call)
-		       ? user_files_remove(&keeper->shared, uid, err)
-		       : 0;
+	return store_mark_due(store, uid, uid, err);
 }
 
 static int forget_workload(const struct invocation *call, struct store *store,
@@ -56,7 +53,7 @@ static int forget_workload(const struct invocation *call, struct store *store,
 static int forget(const struct invocation *call, struct keeper *keeper,
 		  struct removal *removal, struct error *err)
 {
-	if ((user ? forget_user(call, keeper, removal, err)
+	if ((user ? forget_user(keeper->store, removal, err)
 		  : forget_workload(call, keeper->store, removal, err)) < 0)
 		return -1;
 	/* A wrong cap should not wait for the next regular snapshot. */

@@ -1,7 +1,9 @@
 #include "cli/command.h"
-#include "cli/keeping.h"
+#include "cluster/keeper.h"
 #include "store/publications.h"
 #include "util/clock.h"
+#include "util/log.h"
+#include "util/text.h"
 
 /* Users' files that do not fit come first next time, after the new records. */
 #define PUBLISH_S 30
@@ -44,11 +46,16 @@ static int ingest(struct keeper *keeper, struct error *err)
 
 static int run(const struct invocation *call, struct error *err)
 {
+	static struct config config;
 	struct keeper keeper;
 	json_t *result;
 	int rc;
 
-	rc = keeping_open(call, &keeper, err);
+	config = *call->config;
+	if (!TEXT_COPY(config.store.path, call->store_path))
+		return fail(err, "the store's path is too long");
+	log_open(config.node.log_file);
+	rc = keeper_open(&keeper, &config, err);
 	if (rc == 0)
 		rc = ingest(&keeper, err);
 	keeper_close(&keeper);

@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "util/clock.h"
-#include "util/log.h"
-#include "util/text.h"
 
 #define PUBLISH_S 60
 
@@ -14,38 +12,32 @@ static const struct column details[] = {
 	COLUMN_END,
 };
 
-int keeping_open(const struct invocation *call, struct keeper *keeper,
-		 struct error *err)
-{
-	static struct config config;
-
-	*keeper = (struct keeper){ 0 };
-	config = *call->config;
-	log_open(config.node.log_file);
-	if (!TEXT_COPY(config.store.path, call->store_path))
-		return fail(err, "the store's path is too long");
-	return keeper_open(keeper, &config, err);
-}
-
 bool keeping_is_of_site(const struct invocation *call)
 {
 	return strcmp(call->store_path, call->config->store.path) == 0;
+}
+
+static int open_store(const struct invocation *call, struct keeper *keeper,
+		      struct error *err)
+{
+	if (!file_exists(call->store_path))
+		return fail_errno(err, "cannot open the store %s",
+				  call->store_path);
+	if (keeping_is_of_site(call))
+		return keeper_open(keeper, call->config, err);
+	keeper->store = store_open(call->store_path, STORE_WRITE, err);
+	return keeper->store ? 0 : -1;
 }
 
 int keeping_remove(const struct invocation *call, keeping_remover *remove,
 		   struct error *err)
 {
 	struct removal removal;
-	struct keeper keeper;
+	struct keeper keeper = { 0 };
 	json_t *result;
 	int rc;
 
-	/* On another host, an empty store would be published over the real one.
-	 */
-	if (!file_exists(call->store_path))
-		return fail_errno(err, "cannot open the store %s",
-				  call->store_path);
-	rc = keeping_open(call, &keeper, err);
+	rc = open_store(call, &keeper, err);
 	if (rc == 0)
 		rc = remove(call, &keeper, &removal, err);
 	if (rc == 0 && keeping_is_of_site(call) &&

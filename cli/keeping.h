@@ -1,4 +1,4 @@
-/* What ingest, prune and forget have in common. */
+/* What prune and forget have in common. */
 #ifndef MINOS_CLI_KEEPING_H
 #define MINOS_CLI_KEEPING_H
 
@@ -6,13 +6,9 @@
 #include "cluster/keeper.h"
 #include "store/retention.h"
 
-/* Like keeper_open, for the store that CALL names. */
-int keeping_open(const struct invocation *call, struct keeper *keeper,
-		 struct error *err);
-
 /*
- * Whether that is the site's store. Removing from a copy must not change what
- * the site has published.
+ * Whether CALL names the site's store. Removing from a copy must not change
+ * what the site has published.
  */
 bool keeping_is_of_site(const struct invocation *call);
 

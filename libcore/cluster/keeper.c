@@ -14,7 +14,11 @@ int keeper_open(struct keeper *keeper, const struct config *config,
 		    0)
 		return -1;
 	keeper->store = store_open(config->store.path, STORE_WRITE, err);
-	return keeper->store ? 0 : -1;
+	if (!keeper->store)
+		return -1;
+	return cluster_is_configured(config)
+		       ? shared_prepare(&keeper->shared, err)
+		       : 0;
 }
 
 void keeper_close(struct keeper *keeper)
@@ -30,8 +34,7 @@ int keeper_take_records(struct keeper *keeper, struct error *err)
 	struct path dir = cluster ? shared_path(config, "inbox")
 				  : state_path(config, "outbox");
 
-	if ((cluster ? shared_prepare(&keeper->shared, err)
-		     : state_prepare(config, err)) < 0 ||
+	if ((!cluster && state_prepare(config, err) < 0) ||
 	    intake_drain(&keeper->shared, keeper->store, dir.text,
 			 &keeper->intake, err) < 0)
 		return -1;

@@ -14,7 +14,10 @@ struct keeper {
 	bool snapshot; /* a new one was published */
 };
 
-/* Close the keeper also on failure. Its totals stay. */
+/*
+ * Sets up a cluster's shared directory too. Close the keeper also on failure;
+ * its totals stay.
+ */
 int keeper_open(struct keeper *keeper, const struct config *config,
 		struct error *err);
 void keeper_close(struct keeper *keeper);

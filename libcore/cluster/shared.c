@@ -1,5 +1,6 @@
 #include "cluster/shared.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -56,8 +57,33 @@ static struct path shard_path(const struct shared *shared, int shard)
 		       shard);
 }
 
+/* A second store would take half of the records, and publish over the first. */
+static int claim(const struct config *config, struct error *err)
+{
+	struct path path = shared_path(config, "store");
+	char host[HOST_NAME_MAX + 1] = "";
+	char ours[sizeof(host) + CONFIG_PATH_SIZE];
+	char theirs[sizeof(ours)];
+
+	gethostname(host, sizeof(host) - 1);
+	TEXT_FORMAT(ours, "%s:%s", host, config->store.path);
+	if (file_read_text(path.text, theirs, sizeof(theirs), err) < 0)
+		return errno == ENOENT
+			       ? file_replace(path.text, ours, strlen(ours),
+					      FILE_SURVIVES_POWER_LOSS, err)
+			       : -1;
+	if (strcmp(ours, theirs) != 0)
+		return fail(err,
+			    "the cluster's store is %s, not %s; if it has "
+			    "moved, remove %s",
+			    theirs, ours, path.text);
+	return 0;
+}
+
 static int make_layout(const struct shared *shared, struct error *err)
 {
+	if (claim(shared->config, err) < 0)
+		return -1;
 	for (size_t i = 0; i < ARRAY_LENGTH(private_dirs); i++)
 		if (dir_make_trusted(
 			    shared_path(shared->config, private_dirs[i]).text,

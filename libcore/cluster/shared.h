@@ -7,6 +7,7 @@
  *   snapshots/         what prologs decide from (cluster/snapshot.h)
  *   users/UID.db       a user's own jobs (cluster/user_files.h)
  *   decisions/         what the nodes of one job have agreed on
+ *   store              the host and path of the store that all this belongs to
  *
  * A single host has only rejected/ and users/, in the store's directory.
  *
@@ -37,7 +38,8 @@ int shared_init(struct shared *shared, const struct config *config,
 struct path shared_path(const struct config *config, const char *name);
 
 /*
- * Makes a cluster's directories, and refuses them if others could write there.
+ * Makes a cluster's directories, and refuses them if others could write there,
+ * or if they belong to another store.
  * shared_dir itself must exist: if it does not, its file system is away.
  */
 int shared_prepare(const struct shared *shared, struct error *err);

@@ -166,19 +166,6 @@ int user_files_publish(const struct shared *shared, struct store *store,
 	return rc;
 }
 
-int user_files_remove(const struct shared *shared, uint32_t uid,
-		      struct error *err)
-{
-	struct path path = file_path(shared->config, uid);
-	int rc = 0;
-
-	if (shared_enter(shared, "", err) < 0)
-		return -1;
-	if (unlink(path.text) < 0 && errno != ENOENT)
-		rc = fail_errno(err, "cannot remove %s", path.text);
-	return account_resume(rc, err);
-}
-
 struct store *user_files_open(const struct config *config, struct error *err)
 {
 	struct store *store = store_open(file_path(config, geteuid()).text,

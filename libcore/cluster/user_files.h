@@ -19,9 +19,6 @@ int user_files_publish(const struct shared *shared, struct store *store,
 		       uint64_t deadline_ns, uint64_t *published,
 		       struct error *err);
 
-int user_files_remove(const struct shared *shared, uint32_t uid,
-		      struct error *err);
-
 /* The caller's file. NULL on failure, with errno ENOENT if there is none. */
 struct store *user_files_open(const struct config *config, struct error *err);
 

@@ -70,7 +70,6 @@ static const char *const delete_users_runs[] = {
 };
 
 static const char *const delete_users_workloads[] = {
-	"DELETE FROM publication WHERE audience = ?1",
 	"DELETE FROM workload WHERE uid = ?1",
 	NULL,
 };

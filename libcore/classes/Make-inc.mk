@@ -1,3 +1,18 @@
 libcore_a_SOURCES += \
+	libcore/classes/bin_width.c \
+	libcore/classes/bin_width.h \
+	libcore/classes/classes.c \
+	libcore/classes/classes.h \
+	libcore/classes/classes_json.c \
+	libcore/classes/classes_json.h \
 	libcore/classes/kind.c \
-	libcore/classes/kind.h
+	libcore/classes/kind.h \
+	libcore/classes/kmeans.c \
+	libcore/classes/kmeans.h \
+	libcore/classes/ward.c \
+	libcore/classes/ward.h \
+	libcore/store/classes.c \
+	libcore/store/classes.h
+
+minos_SOURCES += cli/classes.c
+unit_tests_SOURCES += tests/unit/classes.c

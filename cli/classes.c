@@ -1,0 +1,183 @@
+#include <stdio.h>
+
+#include "classes/bin_width.h"
+#include "classes/classes_json.h"
+#include "cli/command.h"
+#include "store/classes.h"
+#include "store/names.h"
+#include "store/workloads.h"
+
+static const char *gpu;
+static uint32_t seed = CLASSES_DEFAULT_SEED;
+static bool dry_run;
+
+static const struct cli_option options[] = {
+	OPTION_TEXT("gpu", "MODEL", gpu, "The GPU model, or part of its name."),
+	OPTION_NUMBER("seed", "S", seed, 0, UINT32_MAX,
+		      "Start k-means from other centres."),
+	OPTION_FLAG("dry-run", dry_run, "Do not store the bin width."),
+	OPTION_END,
+};
+
+static const struct column workload_columns[] = {
+	{ "name", "WORKLOAD", STYLE_TEXT },
+	{ "power_class", "POWER", STYLE_TEXT },
+	{ "p90", "P90/TDP", STYLE_RATIO },
+	{ "utilization_class", "UTILIZATION", STYLE_TEXT },
+	{ "cluster", "CLUSTER", STYLE_WHOLE },
+	{ "sm_util", "SM", STYLE_PERCENT },
+	{ "dram_util", "DRAM", STYLE_PERCENT },
+	COLUMN_END,
+};
+
+static const struct column power_columns[] = {
+	{ "class", "POWER", STYLE_TEXT },
+	{ "workloads", "WORKLOADS", STYLE_WHOLE },
+	{ "p90", "P90/TDP", STYLE_RATIO },
+	{ "over_tdp_pct", "SPIKES OVER TDP", STYLE_PERCENT },
+	COLUMN_END,
+};
+
+static const struct column cluster_columns[] = {
+	{ "class", "UTILIZATION", STYLE_TEXT },
+	{ "cluster", "CLUSTER", STYLE_WHOLE },
+	{ "workloads", "WORKLOADS", STYLE_WHOLE },
+	{ "sm_util", "SM", STYLE_PERCENT },
+	{ "dram_util", "DRAM", STYLE_PERCENT },
+	COLUMN_END,
+};
+
+static const struct column trial_columns[] = {
+	{ "width", "BIN WIDTH", STYLE_TEXT },
+	{ "p90_error", "P90 ERROR/TDP", STYLE_RATIO },
+	COLUMN_END,
+};
+
+static const struct column details[] = {
+	{ "gpu_model", "GPU model", STYLE_TEXT },
+	{ "basis", "Figures are", STYLE_TEXT },
+	{ "source", "Utilization from", STYLE_TEXT },
+	{ "silhouette", "Silhouette", STYLE_RATIO },
+	{ "bin_width", "Chosen bin width", STYLE_TEXT },
+	{ "bin_width_stored", "Stored for decisions", STYLE_YES_NO },
+	COLUMN_END,
+};
+
+static void print_table(const json_t *rows, const struct column *columns)
+{
+	if (!json_array_size(rows))
+		return;
+	output_table(rows, columns);
+	putchar('\n');
+}
+
+/* Takes over RESULT. */
+static int print(enum format format, json_t *result)
+{
+	json_t *workloads = json_object_get(result, "workloads");
+	json_t *utilization = json_object_get(result, "utilization");
+
+	if (format == FORMAT_CSV) {
+		json_incref(workloads);
+		json_decref(result);
+		return output_rows(format, workloads, workload_columns);
+	}
+	if (format == FORMAT_TEXT) {
+		print_table(workloads, workload_columns);
+		print_table(json_object_get(json_object_get(result, "power"),
+					    "classes"),
+			    power_columns);
+		print_table(json_object_get(utilization, "classes"),
+			    cluster_columns);
+		print_table(json_object_get(result, "bin_widths"),
+			    trial_columns);
+		json_object_set(result, "silhouette",
+				json_object_get(utilization, "silhouette"));
+	}
+	return output_object(format, result, details);
+}
+
+/* The classes are worth printing also to one who may only read the store. */
+static bool keep_width(const char *path, const char *model, double width)
+{
+	struct error err;
+	struct store *store = store_open(path, STORE_WRITE, &err);
+	int rc = store ? store_set_bin_width(store, model, width, &err) : -1;
+
+	store_close(store);
+	if (rc < 0)
+		fprintf(stderr, "minos: the bin width is not stored: %s\n",
+			err.text);
+	return rc == 0;
+}
+
+static json_t *choose_width(const char *store_path, const char *model,
+			    const struct workload_set *set)
+{
+	struct bin_trial trials[BIN_WIDTH_CHOICES];
+	const struct bin_trial *best = bin_width_choose(set, trials);
+	bool stored =
+		best && !dry_run && keep_width(store_path, model, best->width);
+	json_t *rows = json_array();
+	int rc = 0;
+
+	for (size_t i = 0; best && i < BIN_WIDTH_CHOICES; i++)
+		rc |= json_array_append_new(
+			rows, json_pack("{s:f, s:f}", "width", trials[i].width,
+					"p90_error", trials[i].error));
+	if (rc == 0)
+		return json_pack(
+			"{s:s, s:o, s:b, s:o}", "gpu_model", model, "bin_width",
+			best ? json_real(best->width) : json_null(),
+			"bin_width_stored", stored, "bin_widths", rows);
+	json_decref(rows);
+	return NULL;
+}
+
+static int study(const struct invocation *call, struct store *store,
+		 const char *model, struct workload_set *set, struct error *err)
+{
+	/* Before the names change, because they break ties. */
+	json_t *result = choose_width(call->store_path, model, set);
+	struct classes classes = { 0 };
+	int rc = -1;
+
+	if (store_label_workloads(store, set, err) < 0 ||
+	    classes_find(set, SPIKE_BIN_WIDTH_DEFAULT, seed, &classes, err) < 0)
+		goto out;
+	rc = json_object_update_new(result, classes_to_json(&classes, set)) < 0
+		     ? fail_memory(err)
+		     : print(call->format, json_incref(result));
+out:
+	classes_clear(&classes);
+	json_decref(result);
+	return rc;
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	struct store *store = command_read_store(call, err);
+	struct workload_set set = { 0 };
+	char model[GPU_MODEL_SIZE];
+	int rc = -1;
+
+	if (store && store_resolve_model(store, gpu, model, err) == 0 &&
+	    store_load_workloads(store, model, false, &set, err) == 0)
+		rc = study(call, store, model, &set, err);
+	workload_set_clear(&set);
+	store_close(store);
+	return rc;
+}
+
+static const struct command command = {
+	.name = "classes",
+	.group = GROUP_REFERENCES,
+	.summary = "Group workloads by power spikes and by utilization",
+	.description = "Also chooses the bin width at which spike vectors best "
+		       "predict p90, and stores it for later decisions.",
+	.example = "minos classes --gpu A100",
+	.flags = COMMAND_STORE | COMMAND_JSON | COMMAND_CSV,
+	.options = options,
+	.run = run,
+};
+COMMAND(command);

@@ -1,0 +1,142 @@
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/goal_options.h"
+#include "report/report.h"
+#include "store/names.h"
+
+static const char *output;
+static const char *job;
+static const char *workload;
+static const char *simulation;
+static const char *gpu;
+
+static const struct cli_option options[] = {
+	OPTION_TEXT("output", "FILE", output,
+		    "Where to write the page; - for standard output."),
+	OPTION_TEXT("job", "JOB", job, "Report on one job."),
+	OPTION_TEXT("workload", "WORKLOAD", workload,
+		    "Report on one workload."),
+	OPTION_TEXT("simulation", "FILE", simulation,
+		    "Report on what 'minos sim run --json' printed."),
+	OPTION_TEXT("gpu", "MODEL", gpu,
+		    "Only the workloads of this GPU model."),
+	OPTION_END,
+};
+
+static int write_subject(const struct report *report, struct error *err)
+{
+	char model[GPU_MODEL_SIZE] = "";
+	int64_t id;
+
+	if (job)
+		return report_job(report, job, err);
+	if (workload)
+		return store_resolve_workload(report->store, workload, gpu, &id,
+					      err) < 0
+			       ? -1
+			       : report_workload(report, id, err);
+	if (gpu && store_resolve_model(report->store, gpu, model, err) < 0)
+		return -1;
+	return report_site(report, model, err);
+}
+
+static int write_from_store(const struct invocation *call, FILE *out,
+			    struct error *err)
+{
+	struct question question = { 0 };
+	struct report report;
+	int rc;
+
+	goal_options_apply(call, &question);
+	if (!policy_is_adaptive(question.goal.objective.policy))
+		return fail_usage(err,
+				  "--policy must be one that chooses a clock");
+	report = (struct report){ out, command_read_store(call, err),
+				  question.goal, question.bin_width };
+	rc = report.store ? write_subject(&report, err) : -1;
+	store_close(report.store);
+	return rc;
+}
+
+static int write_from_simulation(FILE *out, struct error *err)
+{
+	json_t *result = json_read_file(simulation, err);
+	int rc = result ? report_simulation(out, result, err) : -1;
+
+	if (result && rc < 0)
+		error_wrap(err, "%s", simulation);
+	json_decref(result);
+	return rc;
+}
+
+/* The page replaces the output, which must not be a device or the input. */
+static int check_output(const char *input, struct error *err)
+{
+	struct stat to;
+	struct stat from;
+
+	if (lstat(output, &to) < 0)
+		return 0;
+	if (!S_ISREG(to.st_mode))
+		return fail(err, "%s is not a regular file", output);
+	if (stat(input, &from) == 0 && from.st_dev == to.st_dev &&
+	    from.st_ino == to.st_ino)
+		return fail(err, "%s is what the report is made from", output);
+	return 0;
+}
+
+static int deliver(const struct invocation *call, const char *page, size_t size,
+		   struct error *err)
+{
+	if (strcmp(output, "-") == 0) {
+		fwrite(page, 1, size, stdout);
+		return 0;
+	}
+	if (check_output(simulation ? simulation : call->store_path, err) < 0)
+		return -1;
+	return file_replace(output, page, size, FILE_SURVIVES_KILL, err);
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	char *page = NULL;
+	size_t size = 0;
+	FILE *out;
+	int rc;
+
+	if (!output)
+		return fail_usage(err, "--output is needed");
+	if (!!job + !!workload + !!simulation > 1)
+		return fail_usage(err, "give only one of --job, --workload and "
+				       "--simulation");
+	out = open_memstream(&page, &size);
+	if (!out)
+		return fail_memory(err);
+	rc = simulation ? write_from_simulation(out, err)
+			: write_from_store(call, out, err);
+	if (ferror(out))
+		rc = fail_memory(err);
+	if (fclose(out) != 0)
+		rc = fail_memory(err);
+	if (rc == 0)
+		rc = deliver(call, page, size, err);
+	free(page);
+	return rc;
+}
+
+static const struct command command = {
+	.name = "report",
+	.group = GROUP_JOBS,
+	.summary = "Write an HTML report on the site, a job or a simulation",
+	.description = "The page is one file that uses no network. It holds "
+		       "users' job names, so only you may read it until you "
+		       "change its mode.",
+	.example = "minos report --output site.html",
+	.flags = COMMAND_STORE,
+	.options = options,
+	.shared_options = goal_options,
+	.run = run,
+};
+COMMAND(command);

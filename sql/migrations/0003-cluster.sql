@@ -2,13 +2,13 @@
 -- one came.
 ALTER TABLE run ADD COLUMN heard_at REAL;
 CREATE INDEX run_open ON run (heard_at) WHERE heard_at IS NOT NULL;
-CREATE INDEX run_user ON run (uid, started_at);
+CREATE INDEX run_uid ON run (uid, started_at);
 
 -- Whether it has started more than once. Its runs cannot say: they get pruned.
 ALTER TABLE workload ADD COLUMN recurs INTEGER NOT NULL DEFAULT 0;
 UPDATE workload SET recurs =
     (SELECT count(*) > 1 FROM run WHERE workload_id = workload.id);
-CREATE INDEX workload_user ON workload (uid, last_run_at);
+CREATE INDEX workload_uid ON workload (uid, last_run_at);
 
 -- The time that a node's partial record covers; NULL once its final one is in.
 ALTER TABLE run_node ADD COLUMN partial_s REAL;

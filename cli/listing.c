@@ -60,17 +60,24 @@ static int add_policies(const char *text, void *list, struct error *err)
 	return add_names(text, policy_names, NULL, list, err);
 }
 
-static int add_endings(const char *text, void *list, struct error *err)
+/* The jobs view has one state that is no ending. */
+static int add_states(const char *text, void *list, struct error *err)
 {
-	static const char *const slurm_codes[] = {
+	enum {
+		RUNNING = ENDING_NODE_FAIL + 1,
+		COUNT
+	};
+	static const char *const slurm_codes[COUNT + 1] = {
 		[ENDING_UNKNOWN] = "",	   [ENDING_COMPLETED] = "CD",
 		[ENDING_FAILED] = "F",	   [ENDING_KILLED] = "",
 		[ENDING_CANCELLED] = "CA", [ENDING_TIMEOUT] = "TO",
 		[ENDING_PREEMPTED] = "PR", [ENDING_REQUEUED] = "RQ",
-		[ENDING_NODE_FAIL] = "NF", NULL,
+		[ENDING_NODE_FAIL] = "NF", [RUNNING] = "R",
 	};
+	const char *names[COUNT + 1] = { [RUNNING] = "running" };
 
-	return add_names(text, ending_names, slurm_codes, list, err);
+	memcpy(names, ending_names, RUNNING * sizeof(*names));
+	return add_names(text, names, slurm_codes, list, err);
 }
 
 static int add_jobs(const char *text, void *list, struct error *err)
@@ -89,29 +96,29 @@ static int add_jobs(const char *text, void *list, struct error *err)
 }
 
 const struct cli_option listing_options[] = {
-	OPTION_PARSED("user", "LIST", selection.users, add_items,
-		      "Only these users, by name or uid. Commas separate the "
-		      "items of a list."),
-	OPTION_PARSED("account", "LIST", selection.accounts, add_items,
-		      "Only these accounts."),
-	OPTION_PARSED("partition", "LIST", selection.partitions, add_items,
-		      "Only these partitions."),
+	OPTION_SHORT('u', "user", "LIST", selection.users, add_items,
+		     "Only these users, by name or uid. Commas separate the "
+		     "items of a list."),
+	OPTION_SHORT('A', "account", "LIST", selection.accounts, add_items,
+		     "Only these accounts."),
+	OPTION_SHORT('r', "partition", "LIST", selection.partitions, add_items,
+		     "Only these partitions."),
 	OPTION_PARSED("policy", "LIST", selection.policies, add_policies,
 		      "Only these policies."),
-	OPTION_PARSED("state", "LIST", selection.endings, add_endings,
-		      "Only jobs that ended so, such as completed or TO."),
-	OPTION_PARSED("jobs", "LIST", selection.jobs, add_jobs,
-		      "Only these jobs, arrays or tasks."),
+	OPTION_SHORT('s', "state", "LIST", selection.endings, add_states,
+		     "Only jobs in these states, such as completed or TO."),
+	OPTION_SHORT('j', "jobs", "LIST", selection.jobs, add_jobs,
+		     "Only these jobs, arrays or tasks."),
 	OPTION_PARSED("name", "LIST", selection.names, add_items,
 		      "Only jobs with these names."),
 	OPTION_PARSED("workload", "LIST", selection.workloads, add_items,
 		      "Only these workloads."),
 	OPTION_TEXT("gpu", "MODEL", gpu, "Only this GPU model."),
-	OPTION_PARSED("starttime", "TIME", selection.from_at, moment_parse,
-		      "Only jobs that ran after TIME, such as "
-		      "2026-03-01T14:30, today or now-7days."),
-	OPTION_PARSED("endtime", "TIME", selection.until_at, moment_parse,
-		      "Only jobs that ran before TIME."),
+	OPTION_SHORT('S', "starttime", "TIME", selection.from_at, moment_parse,
+		     "Only jobs that ran after TIME, such as "
+		     "2026-03-01T14:30, today or now-7days."),
+	OPTION_SHORT('E', "endtime", "TIME", selection.until_at, moment_parse,
+		     "Only jobs that ran before TIME."),
 	OPTION_FLAG("missed", selection.missed,
 		    "Only jobs that missed their bound."),
 	OPTION_PARSED("sort", "LIST", sort, add_items,
@@ -119,8 +126,8 @@ const struct cli_option listing_options[] = {
 	OPTION_NUMBER("limit", "N", limit, 1, UINT32_MAX,
 		      "Print only N rows: the first, or of unsorted jobs the "
 		      "latest."),
-	OPTION_PARSED("format", "LIST", format, add_items,
-		      "Print these columns."),
+	OPTION_SHORT('o', "format", "LIST", format, add_items,
+		     "Print these columns."),
 	OPTION_FLAG("helpformat", help_format, "List the columns."),
 	OPTION_FLAG("noheader", no_header, "Print no heading."),
 	OPTION_END,

@@ -6,6 +6,7 @@
 
 #include "classes/kind.h"
 #include "cli/advice.h"
+#include "cli/histogram.h"
 #include "store/listings.h"
 #include "util/text.h"
 
@@ -240,7 +241,10 @@ static void print_text(const json_t *job, const struct profile *profile)
 	print_outcome(job, decision);
 	print_rows(job, "moves", move_columns);
 	print_rows(job, "segments", segment_columns);
-	(void)profile;
+	if (profile->samples) {
+		putchar('\n');
+		histogram_print(&profile->histogram, SPIKE_BIN_WIDTH_DEFAULT);
+	}
 	print_rows(job, "devices", device_columns);
 	json_array_foreach (json_object_get(job, "advice"), i, advice) {
 		putchar('\n');

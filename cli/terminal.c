@@ -14,7 +14,7 @@
 /* Any narrower, and running over the edge is the easier to read. */
 #define MIN_WRAP_WIDTH 8
 
-int terminal_width(void)
+static int ask_width(void)
 {
 	struct winsize size;
 	uint32_t columns;
@@ -25,6 +25,15 @@ int terminal_width(void)
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
 		return size.ws_col;
 	return INT_MAX;
+}
+
+int terminal_width(void)
+{
+	static int width;
+
+	if (!width)
+		width = ask_width();
+	return width;
 }
 
 void terminal_use(enum ink ink)

@@ -31,6 +31,7 @@ offers() {
 	equal "$(offers summary --by p)" 'partition policy'
 	equal "$(offers jobs --state = completed,ti)" completed,timeout
 	equal "$(offers jobs --sort user,idle)" user,idle_gpus
+	equal "$(offers jobs -s ru)" running
 	contains "$(offers jobs --policy =)" powercentric
 }
 

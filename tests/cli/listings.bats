@@ -44,6 +44,9 @@ on_terminal() {
 	equal "$(ids --workload stream)" 2
 	equal "$(ids --gpu a100)" '1 2 3'
 	equal "$(ids --missed)" 2
+	equal "$(ids -u ann,bob -Abio -r gpu -s CD -j 1,2 -S 2024-01-01 -E now -o user)" '1 ann'
+	add_runs 1 nodes_seen=0 heard_at=1 ending="'unknown'"
+	equal "$(ids --state R)" 5
 }
 
 @test "a time selects the jobs that were running, by the local clock" {

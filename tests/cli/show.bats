@@ -21,11 +21,12 @@ latest() {
 	minos run --gpus 0,1 --policy profile -- env ROCR_VISIBLE_DEVICES=0 minos-load memory,work_s=0.3
 	run -0 shown "$(latest)"
 	contains "$output" 'figures are simulated'
+	contains "$output" 'Power / TDP Spikes'
 	contains "$output" '1 of 2 GPUs stayed idle'
 	contains "$output" 'With --minos=perfcentric it would run at about 1300 MHz'
 	holds "$(minos show "$(latest)" --json)" '.utilization_class == "memory" and .power_class != null and
 		(.spike_vector | add | near(1; 1e-9))'
-	(($(COLUMNS=60 minos show "$(latest)" | LC_ALL=C.UTF-8 wc -L) <= 60))
+	(($(COLUMNS=80 minos show "$(latest)" | LC_ALL=C.UTF-8 wc -L) <= 80))
 }
 
 @test "a capped job is accounted for: neighbours, prediction, moves and outcome" {

@@ -24,6 +24,8 @@ libcore_a_SOURCES += \
 	libcore/gpu/rsmi.c \
 	libcore/gpu/rsmi.h \
 	libcore/gpu/simulated.c \
+	libcore/gpu/slurm_conf.c \
+	libcore/gpu/slurm_conf.h \
 	libcore/gpu/stamper.c \
 	libcore/gpu/stamper.h
 
@@ -39,3 +41,5 @@ unit_tests_SOURCES += \
 # The tests compile the stand-in for NVML themselves, where its header is.
 LINT_CPPFLAGS += -DSTATE_DIR='""' -isystem \
 	$${MINOS_TEST_CONDA:-$(abs_srcdir)/build-conda}/targets/*/include
+
+include libcore/doctor/Make-inc.mk

@@ -4,39 +4,17 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "gpu/slurm_conf.h"
 #include "util/array.h"
 #include "util/file.h"
 #include "util/hostlist.h"
 #include "util/text.h"
 
-#define FILE_LIMIT_BYTES ((size_t)64 << 20)
-#define MAX_INCLUDE_DEPTH 8
-#define MAX_WORDS 64
-
 struct reader {
 	const char *node;
 	struct gres *gres;
-	struct path dir;
-	char cluster[CONFIG_NAME_SIZE];
-	int depth;
 	bool node_sets_autodetect;
 };
-
-struct line {
-	char *words[MAX_WORDS];
-	size_t count;
-};
-
-static const char *value_of(const struct line *line, const char *key)
-{
-	size_t length = strlen(key);
-
-	for (size_t i = 0; i < line->count; i++)
-		if (strncasecmp(line->words[i], key, length) == 0 &&
-		    line->words[i][length] == '=')
-			return line->words[i] + length + 1;
-	return NULL;
-}
 
 static bool names_sharing(const char *resources)
 {
@@ -71,53 +49,23 @@ static bool add_first_device(const char *path, void *gres)
 	return false;
 }
 
-static int read_file(struct reader *reader, const char *path,
-		     struct error *err);
-
-static int read_include(struct reader *reader, const char *name,
-			struct error *err)
-{
-	const char *modifier = strstr(name, "%c");
-	struct path path =
-		modifier ? path_of("%.*s%s%s", (int)(modifier - name), name,
-				   reader->cluster, modifier + 2)
-			 : path_of("%s", name);
-	int rc;
-
-	if (reader->depth == MAX_INCLUDE_DEPTH)
-		return fail(err, "Include is nested too deeply at %s", name);
-	reader->depth++;
-	rc = read_file(
-		reader,
-		name[0] == '/'
-			? path.text
-			: path_of("%s/%s", reader->dir.text, path.text).text,
-		err);
-	reader->depth--;
-	return rc;
-}
-
-/* The two files share a syntax, and their keys do not clash. */
-static int read_line(struct reader *reader, const struct line *line,
+static int read_line(const struct slurm_line *line, void *context,
 		     struct error *err)
 {
-	const char *nodes = value_of(line, "NodeName");
-	const char *name = value_of(line, "Name");
-	const char *autodetect = value_of(line, "AutoDetect");
-	const char *files = value_of(line, "File");
-	const char *bundle = value_of(line, "MultipleFiles");
+	struct reader *reader = context;
+	const char *nodes = slurm_line_value(line, "NodeName");
+	const char *name = slurm_line_value(line, "Name");
+	const char *autodetect = slurm_line_value(line, "AutoDetect");
+	const char *files = slurm_line_value(line, "File");
+	const char *bundle = slurm_line_value(line, "MultipleFiles");
 	struct gres *gres = reader->gres;
 
-	if (line->count == 2 && strcasecmp(line->words[0], "Include") == 0)
-		return read_include(reader, line->words[1], err);
-	if (value_of(line, "ClusterName"))
-		TEXT_COPY(reader->cluster, value_of(line, "ClusterName"));
 	if (nodes && strcasecmp(nodes, "DEFAULT") != 0 &&
 	    !hostlist_contains(nodes, reader->node))
 		return 0;
-	gres->sets_gpu_freq |= value_of(line, "GpuFreqDef") != NULL;
-	gres->shared |=
-		names_sharing(name) || names_sharing(value_of(line, "Gres"));
+	gres->sets_gpu_freq |= slurm_line_value(line, "GpuFreqDef") != NULL;
+	gres->shared |= names_sharing(name) ||
+			names_sharing(slurm_line_value(line, "Gres"));
 	if (autodetect && (nodes || !reader->node_sets_autodetect)) {
 		gres->autodetect = strcasecmp(autodetect, "off") != 0;
 		TEXT_COPY(gres->detector, autodetect);
@@ -128,56 +76,19 @@ static int read_line(struct reader *reader, const struct line *line,
 	if (bundle)
 		hostlist_each(bundle, add_first_device, gres);
 	if (!files)
-		files = value_of(line, "Files");
+		files = slurm_line_value(line, "Files");
 	if (files && !hostlist_each(files, add_device, gres))
 		return fail(err, "cannot read File=%.200s in gres.conf", files);
 	return 0;
 }
 
-static int read_file(struct reader *reader, const char *path, struct error *err)
-{
-	char *text;
-	char *lines;
-	int rc = 0;
-
-	if (file_read_all(path, FILE_LIMIT_BYTES, &text, NULL, err) < 0)
-		return -1;
-	for (char *joint = text; (joint = strstr(joint, "\\\n"));)
-		joint[0] = joint[1] = ' ';
-	for (char *next = strtok_r(text, "\n", &lines); next && rc == 0;
-	     next = strtok_r(NULL, "\n", &lines)) {
-		struct line line = { .count = 0 };
-		char *words;
-		char *kept = next;
-
-		for (const char *c = next; *c && *c != '#'; c++)
-			if (*c != '"')
-				*kept++ = *c;
-		*kept = '\0';
-		for (char *word = strtok_r(next, " \t\r", &words);
-		     word && line.count < MAX_WORDS;
-		     word = strtok_r(NULL, " \t\r", &words))
-			line.words[line.count++] = word;
-		rc = read_line(reader, &line, err);
-	}
-	free(text);
-	return rc;
-}
-
 int gres_read(const char *slurm_conf, const char *node, struct gres *gres,
 	      struct error *err)
 {
-	struct reader reader = { .node = node,
-				 .gres = gres,
-				 .dir = path_parent(slurm_conf) };
-	struct path gres_conf = path_of("%s/gres.conf", reader.dir.text);
+	struct reader reader = { .node = node, .gres = gres };
 
 	*gres = (struct gres){ .count = 0 };
-	if (read_file(&reader, slurm_conf, err) < 0)
-		return -1;
-	return file_exists(gres_conf.text)
-		       ? read_file(&reader, gres_conf.text, err)
-		       : 0;
+	return slurm_conf_each(slurm_conf, read_line, &reader, err);
 }
 
 const char *gres_slurm_conf(void)

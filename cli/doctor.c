@@ -1,0 +1,92 @@
+#include "doctor/doctor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/command.h"
+
+static const char *test_gpu;
+
+static const struct cli_option options[] = {
+	OPTION_TEXT("test-cap", "INDEX", test_gpu,
+		    "Also cap this idle GPU, and restore it. Needs root."),
+	OPTION_END,
+};
+
+static size_t count(const struct findings *findings, enum verdict verdict)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < findings->count; i++)
+		total += findings->items[i].verdict == verdict;
+	return total;
+}
+
+static void print_text(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		printf("%-8s %-14s %s\n", verdict_names[finding->verdict],
+		       finding->check, finding->text);
+		if (finding->fix[0])
+			printf("%-8s %-14s fix: %s\n", "", "", finding->fix);
+	}
+	printf("\nfailures: %zu, warnings: %zu\n",
+	       count(findings, VERDICT_FAILURE),
+	       count(findings, VERDICT_WARNING));
+}
+
+static int print_json(const struct findings *findings, struct error *err)
+{
+	json_t *items = json_array();
+	json_t *result;
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		json_array_append_new(
+			items, json_pack("{s:s, s:s, s:s, s:o}", "check",
+					 finding->check, "status",
+					 verdict_names[finding->verdict],
+					 "finding", finding->text, "fix",
+					 json_text_or_null(finding->fix)));
+	}
+	result = json_pack("{s:i, s:i, s:o}", "failures",
+			   (int)count(findings, VERDICT_FAILURE), "warnings",
+			   (int)count(findings, VERDICT_WARNING), "findings",
+			   items);
+	if (!result)
+		return fail_memory(err);
+	output_json(result);
+	json_decref(result);
+	return 0;
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	static struct findings findings;
+	struct doctor_plan plan = { call->config, call->store_path, test_gpu };
+
+	doctor_examine(&plan, &findings);
+	if (call->format != FORMAT_JSON)
+		print_text(&findings);
+	else if (print_json(&findings, err) < 0)
+		return -1;
+	return count(&findings, VERDICT_FAILURE) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct command command = {
+	.name = "doctor",
+	.group = GROUP_OPERATING,
+	.summary = "Check this host's set-up, and say how to fix it",
+	.description =
+		"It checks Slurm's settings, the GPUs and their sensors, "
+		"permissions, caps, the store and the backlog. The exit status "
+		"is 1 if any check fails; warnings leave it 0.",
+	.example = "minos doctor --test-cap 0",
+	.flags = COMMAND_JSON | COMMAND_STORE | COMMAND_URGENT,
+	.options = options,
+	.run = run,
+};
+COMMAND(command);

@@ -1,0 +1,19 @@
+# Of request.c, the linker keeps only the table of options.
+stubdir = $(pkglibdir)
+stub_LTLIBRARIES = spank_minos_stub.la
+spank_minos_stub_la_CFLAGS = $(COMMON_CFLAGS)
+spank_minos_stub_la_LDFLAGS = $(spank_minos_la_LDFLAGS)
+spank_minos_stub_la_SOURCES = contrib/stub/plugin.c libcore/job/request.c
+
+demodir = $(pkgdatadir)/demo
+demo_SCRIPTS = contrib/cluster contrib/demo
+pkgdata_DATA = contrib/minos.nhc
+bin_SCRIPTS = contrib/minos-demo
+pkglibexec_SCRIPTS = contrib/minos-retire
+
+CONTRIB_SUBSTITUTED = $(bin_SCRIPTS) $(pkglibexec_SCRIPTS)
+CLEANFILES += $(CONTRIB_SUBSTITUTED)
+
+$(CONTRIB_SUBSTITUTED): %: %.in Makefile
+	$(AM_V_GEN)$(SUBSTITUTE) \
+		-e 's|@systemdsystemunitdir[@]|$(systemdsystemunitdir)|g' $< >$@

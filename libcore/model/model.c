@@ -10,9 +10,13 @@
 #define FORMAT_VERSION 1
 
 static const struct field model_fields[] = {
-	FIELD(struct model, node_type),	   FIELD(struct model, target),
-	FIELD(struct model, intercept_w),  FIELD(struct model, mean_w),
-	FIELD(struct model, mean_error_w), FIELD_END,
+	FIELD(struct model, node_type),
+	FIELD(struct model, target),
+	FIELD(struct model, gpu_power_w),
+	FIELD(struct model, intercept_w),
+	FIELD(struct model, mean_w),
+	FIELD(struct model, mean_error_w),
+	FIELD_END,
 };
 
 static const struct field term_fields[] = {

@@ -17,6 +17,7 @@ struct term {
 struct model {
 	char node_type[NODE_TYPE_SIZE]; /* "" fits any */
 	char target[FEATURE_NAME_SIZE]; /* the column that it was fitted to */
+	double gpu_power_w;		/* what was taken from that column */
 	double intercept_w;
 	double mean_w;	     /* over the training rows */
 	double mean_error_w; /* over the validation rows */

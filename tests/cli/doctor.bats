@@ -30,7 +30,7 @@ without_gpus() {
 
 use_nvidia() {
 	need_nvml_header
-	NVIDIA=$PWD/nvidia
+	export NVIDIA=$PWD/nvidia
 	nvidia_build nvml.so
 	nvidia_install
 	configure '[gpu]' 'backend = nvidia' "nvml_library = $PWD/nvml.so"
@@ -174,7 +174,7 @@ finds() {
 	without_gpus
 	examine
 	finds caps failure "1000 MHz cap"
-	$(jq -r '.findings[] | select(.check == "caps").fix' <<<"$output")
+	sh -c "$(jq -r '.findings[] | select(.check == "caps").fix' <<<"$output")"
 	examine
 	finds caps ok "no cap is left"
 }

@@ -9,6 +9,7 @@
 #include "gpu/amd_sysfs.h"
 #include "gpu/backend.h"
 #include "gpu/rsmi.h"
+#include "gpu/stamper.h"
 #include "util/array.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -32,6 +33,8 @@ struct amd_gpu {
 	enum source source;
 	int table_fd;
 	uint32_t library_index;
+	struct stamper stamper; /* newer libraries give no firmware time */
+	struct reading latest;
 };
 
 /* Slurm, sysfs and the libraries spell names differently; ids do not vary. */
@@ -201,7 +204,24 @@ static int read_table(const struct amd_gpu *amd, struct reading *reading,
 	return amd_metrics_decode(table, (size_t)size, reading, err);
 }
 
-static int read_text_files(const struct amd_gpu *amd, struct reading *reading,
+/* Adds the energy to READING, or replaces it by the last one that was new. */
+static int read_by_library(struct amd_gpu *amd, struct reading *reading,
+			   struct error *err)
+{
+	struct sensor_poll poll = { .began_ns = clock_now_ns(),
+				    .power_w = reading->power_w };
+
+	if (rsmi_read_energy(amd->library_index, reading, err) < 0)
+		return -1;
+	poll.energy_j = reading->energy_j;
+	reading->time_ns = poll.ended_ns = clock_now_ns();
+	if (stamper_add(&amd->stamper, &poll, &reading->energy_j))
+		amd->latest = *reading;
+	*reading = amd->latest;
+	return 0;
+}
+
+static int read_text_files(struct amd_gpu *amd, struct reading *reading,
 			   struct error *err)
 {
 	double power_uw = amd_sysfs_number(amd->hwmon.text, "power1_input");
@@ -214,7 +234,7 @@ static int read_text_files(const struct amd_gpu *amd, struct reading *reading,
 	reading->memory_pct =
 		amd_sysfs_number(amd->dir.text, "mem_busy_percent");
 	if (amd->source == SOURCE_LIBRARY)
-		return rsmi_read_energy(amd->library_index, reading, err);
+		return read_by_library(amd, reading, err);
 	if (isnan(reading->power_w) && isnan(reading->busy_pct))
 		return fail(err, "neither gpu_metrics nor hwmon can be read");
 	return 0;
@@ -222,7 +242,7 @@ static int read_text_files(const struct amd_gpu *amd, struct reading *reading,
 
 static int amd_read(struct gpu *gpu, struct reading *reading, struct error *err)
 {
-	const struct amd_gpu *amd = (struct amd_gpu *)gpu;
+	struct amd_gpu *amd = (struct amd_gpu *)gpu;
 
 	if ((amd->source == SOURCE_TABLE
 		     ? read_table(amd, reading, err)

@@ -1,0 +1,190 @@
+# Faults between a node's outbox and the store. Each record must get there once.
+# shellcheck disable=SC2016
+
+load ../support/exchange
+load ../support/accounts
+
+setup_file() {
+	need_isolation
+	use_private_etc
+	exchange_prepare
+}
+
+setup() {
+	PLACE=$(mktemp -d /dev/shm/test.XXXXXX)
+	chmod 755 "$PLACE"
+	use_exchange "$PLACE"
+}
+
+# usage: all_there_once COUNT
+all_there_once() {
+	minos ship
+	minos ingest
+	equal "$(query 'SELECT count(*), sum(energy_j) FROM jobs')" "$1|${1}000.0"
+	equal "$(query 'SELECT gpu_s FROM point; PRAGMA integrity_check' | xargs)" "$(($1 * 400)).0 ok"
+	equal "$(files_in state/outbox) $(files_in shared/inbox) $(files_in shared/rejected)" "0 0 0"
+}
+
+# Kills the process that makes the Nth such call. Fails if there were fewer.
+# usage: kill_at CALL N COMMAND...
+kill_at() {
+	ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e "trace=/^$1" \
+		-e "inject=/^$1:signal=KILL:when=$2" "${@:3}" &>/dev/null || true
+	grep -q 'killed by SIGKILL' trace
+}
+
+# usage: send_two    adds two jobs of another user to the outbox, and to SENT
+send_two() {
+	records $((SENT + 1)) $((SENT + 2)) '.job.uid = 4242' | spool state/outbox
+	SENT=$((SENT + 2))
+}
+
+@test "the shipper is killed at each sync, rename and removal" {
+	minos ingest
+	for call in fsync rename unlink; do
+		for ((nth = 1; ; nth++)); do
+			send_two
+			kill_at "$call" "$nth" minos ship || break
+			minos ingest
+			all_there_once "$SENT"
+		done
+		((nth > 1))
+		all_there_once "$SENT"
+	done
+	minos ship
+	equal "$(sqlite3 state/snapshot.db 'SELECT gpu_s FROM point')" "$((SENT * 400)).0"
+}
+
+@test "the ingester is killed at each sync, rename and removal" {
+	minos ingest
+	for call in 'f.*sync' rename unlink; do
+		for ((nth = 1; ; nth++)); do
+			send_two
+			minos ship
+			kill_at "$call" "$nth" minos ingest || break
+			all_there_once "$SENT"
+			holds "$(minos jobs --store shared/users/4242.db --json)" "length == $SENT"
+		done
+		((nth > 2))
+		all_there_once "$SENT"
+	done
+}
+
+@test "a shared file system that is away is not made anew, and is caught up with" {
+	minos ingest
+	minos ship
+	records 1 300 | spool state/outbox
+	touch -d '1 day ago' state/outbox/*
+	mv shared away
+	for command in ship ingest; do
+		run -1 minos "$command"
+		contains "$output" "cannot reach $PWD/shared"
+	done
+	[[ ! -e shared ]]
+	mv away shared
+	all_there_once 300
+}
+
+@test "a full or read-only inbox disk" {
+	mount -t tmpfs -o size=2m,mode=755 tmpfs shared
+	minos ingest
+	records 1 2 | spool state/outbox
+	minos ship
+	records 3 9 | spool state/outbox
+	run -1 dd if=/dev/zero of=shared/filler
+	run -1 minos ship
+	contains "$output" "No space left"
+	equal "$(files_in state/outbox)" 7
+	run -1 minos ingest
+	contains "$output" "cannot publish the snapshot"
+	equal "$(query 'SELECT count(*) FROM jobs')" 2
+	rm shared/filler
+	mount -o remount,ro shared
+	run -1 minos ship
+	contains "$output" "Read-only"
+	mount -o remount,rw shared
+	all_there_once 9
+}
+
+@test "a full store disk" {
+	mkdir disk
+	mount -t tmpfs -o size=4m,mode=755 tmpfs disk
+	configure '[store]' "path = $PWD/disk/minos.db"
+	ln -s disk/minos.db .
+	minos ingest
+	records 1 100 | spool state/outbox
+	minos ship
+	run -1 dd if=/dev/zero of=disk/filler
+	truncate -s -64K disk/filler
+	run -1 minos ingest
+	contains "$output" "disk is full"
+	rm disk/filler
+	all_there_once 100
+}
+
+@test "a store that is locked, or from a newer Minos" {
+	minos ingest
+	records 1 5 | spool state/outbox
+	minos ship
+	run -0 sqlite3 minos.db 'BEGIN IMMEDIATE' '.system minos ingest; echo "status $?"'
+	contains "$output" $'database is locked\nstatus 1'
+	version=$(query 'PRAGMA user_version')
+	query 'PRAGMA user_version = 999'
+	run -1 minos ingest
+	contains "$output" "newer Minos"
+	query "PRAGMA user_version = $version"
+	all_there_once 5
+}
+
+@test "a store on a network file system is refused" {
+	mkdir server mount
+	bindfs server mount 3>&- 4>&-
+	configure '[store]' "path = $PWD/mount/minos.db"
+	run -1 minos ingest
+	umount mount
+	contains "$output" "refusing to write $PWD/mount/minos.db on FUSE"
+	equal "$(ls server)" ""
+}
+
+@test "root squash" {
+	add_accounts minos alice
+	chown minos: shared
+	# The build may lie where only an unsquashed root can go.
+	cp "$MINOS_BUILD/minos" .
+	run -1 squashed ./minos ingest
+	contains "$output" "refusing $PWD/shared"
+	configure 'user = minos'
+	run -1 squashed touch shared/file
+	squashed ./minos ingest
+	records 1 3 ".job.uid = $(id -u alice) | .format = if \$n == 3 then 9 else 1 end" | spool state/outbox
+	squashed ./minos ship
+	holds "$(squashed ./minos ingest --json)" '.records == 2 and .rejected == 1 and .user_files == 1'
+	holds "$(squashed ./minos ship --json)" '.new_snapshot'
+	squashed ./minos prune
+	holds "$(as alice ./minos jobs --json)" 'length == 2'
+	equal "$(find shared -user root)" ""
+}
+
+@test "a user's file has their latest jobs, and waits for its turn" {
+	configure 'user_file_jobs = 3' 'user_file_s = 600'
+	minos ingest
+	records 1 5 '.job.uid = 4242 | .run.started_at += $n' | deliver
+	holds "$(records 6 6 '.job.uid = 4242 | .run.started_at += $n' | deliver)" '.user_files == 0'
+	holds "$(minos jobs --store shared/users/4242.db --json)" 'map(.job_id) == [3, 4, 5]'
+	configure 'user_file_s = 0'
+	minos ingest
+	holds "$(minos jobs --store shared/users/4242.db --json)" 'map(.job_id) == [4, 5, 6]'
+}
+
+@test "the commands of docs/operating.md" {
+	for dir in /srv /var/lib /var/backups; do
+		mount -t tmpfs -o mode=755 tmpfs "$dir"
+	done
+	userdel minos || true
+	configure "$(sed -n '/^ *```ini/,/```$/{/```/!p}' "$MINOS_TOP/docs/operating.md")" \
+		'[store]' 'path = /var/lib/minos/minos.db'
+	records 1 2 '.job += {identity: "tag:train", uid: (4241 + $n), user: ["alice", "bob"][$n - 1]} |
+		if $n == 2 then .job.identity = "tag:other" else . end' | spool state/outbox
+	sed -n '/^ *```sh/,/```$/{/```/!p}' "$MINOS_TOP/docs/operating.md" | bash -ex
+	holds "$(minos jobs --json)" 'map([.user, .workload]) == [["alice", null]]'
+}

@@ -17,3 +17,9 @@ CLEANFILES += $(CONTRIB_SUBSTITUTED)
 $(CONTRIB_SUBSTITUTED): %: %.in Makefile
 	$(AM_V_GEN)$(SUBSTITUTE) \
 		-e 's|@systemdsystemunitdir[@]|$(systemdsystemunitdir)|g' $< >$@
+
+# Directories that are distributed whole bring along what was built in them.
+dist-hook:
+	cd $(distdir) && rm -f $(CLEANFILES) && find . \( -name .deps -o \
+		-name .libs -o -name .dirstamp -o -name '*.o' -o -name '*.lo' \) \
+		-prune -exec rm -rf {} +

@@ -54,8 +54,7 @@ fi
 %license COPYING
 %doc README.md docs/*.md
 %dir %{_sysconfdir}/minos
-%{_bindir}/minos
-%{_bindir}/minos-demo
+%{_bindir}/minos*
 %{_datadir}/bash-completion/completions/minos
 %{_datadir}/minos/
 %{_libdir}/minos/

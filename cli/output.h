@@ -17,8 +17,6 @@ enum format {
 	FORMAT_CSV,
 };
 
-#define output_cell cell_format
-
 enum ink output_ink(const json_t *value, enum style style);
 
 void output_json(const json_t *value);

@@ -137,13 +137,13 @@ static int await_record(struct sweep *sweep, uint32_t job_id, struct error *err)
 static int check_run(const json_t *run, bool capped, struct error *err)
 {
 	struct cell ending =
-		output_cell(json_object_get(run, "ending"), STYLE_TEXT);
+		cell_format(json_object_get(run, "ending"), STYLE_TEXT);
 	const json_t *disturbance = json_object_get(run, "disturbance");
 
 	if (capped && !member(run, "cap_mhz"))
 		return fail(
 			err, "it was not capped: %s",
-			output_cell(json_object_get(
+			cell_format(json_object_get(
 					    json_object_get(run, "decision"),
 					    "reason"),
 				    STYLE_TEXT)

@@ -9,6 +9,9 @@
 
 #include "config/config.h"
 
+/* Set by an srun with --gpu-freq, of which a step is told too late. */
+#define GPU_FREQ_VARIABLE "SLURM_MINOS_GPU_FREQ"
+
 /* In sbatch, srun and salloc, as the user. A bad option refuses the job. */
 void submit_register_options(spank_t spank);
 void submit_describe_job(spank_t spank, const struct config *config,

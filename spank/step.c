@@ -32,7 +32,7 @@ static void describe_step(spank_t spank, struct control_message *message)
 
 	message->batch = step.batch;
 	message->gpu_freq =
-		!step.batch && (has_variable(spank, "SLURMD_TRES_FREQ") ||
+		!step.batch && (has_variable(spank, GPU_FREQ_VARIABLE) ||
 				has_variable(spank, "SLURM_GPU_FREQ"));
 	if (spank_getenv(spank, "SLURM_JOB_NAME", name, sizeof(name)) ==
 	    ESPANK_SUCCESS)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/slurm_options.h"
 #include "job/submission.h"
 #include "util/array.h"
 #include "util/text.h"
@@ -121,6 +122,26 @@ static char **read_command_line(void)
 	return words;
 }
 
+static void free_command_line(char **words)
+{
+	for (size_t i = 0; words && words[i]; i++)
+		free(words[i]);
+	free(words);
+}
+
+static void describe_step(void)
+{
+	char **words = read_command_line();
+	const char *const *cursor =
+		words && words[0] ? (const char *const *)words + 1 : NULL;
+	struct slurm_option option;
+
+	while (cursor && slurm_option_next(&cursor, false, &option))
+		if (strcmp(option.name, "gpu-freq") == 0)
+			setenv(GPU_FREQ_VARIABLE, "1", 1);
+	free_command_line(words);
+}
+
 static void pass_description(spank_t spank, const struct config *config,
 			     enum launch launch, struct request *request)
 {
@@ -129,9 +150,7 @@ static void pass_description(spank_t spank, const struct config *config,
 	if (words && words[0])
 		submission_describe((const char *const *)words, launch,
 				    &config->identity.ignore, request);
-	for (size_t i = 0; words && words[i]; i++)
-		free(words[i]);
-	free(words);
+	free_command_line(words);
 	pass(spank, "launch", launch_names[request->launch]);
 	pass(spank, "fingerprint", request->fingerprint);
 	pass(spank, "reservation", request->reservation);
@@ -152,8 +171,10 @@ void submit_describe_job(spank_t spank, const struct config *config,
 	struct error problem;
 
 	/* A step of a running job: the prolog has long since decided. */
-	if (launch == LAUNCH_SRUN && getenv("SLURM_JOB_ID"))
+	if (launch == LAUNCH_SRUN && getenv("SLURM_JOB_ID")) {
+		describe_step();
 		return;
+	}
 	if (pass_options(spank, &request, &problem) < 0 ||
 	    (config_is_sound &&
 	     request_check(&request, &config->policy, &problem) < 0)) {

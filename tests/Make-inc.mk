@@ -18,6 +18,10 @@ emulated_amdgpu_SOURCES = \
 emulated_amdgpu_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
 emulated_amdgpu_LDADD = libcore.a $(FUSE_LIBS)
 
+check_PROGRAMS += raw-submit
+raw_submit_SOURCES = tests/support/raw_submit.c
+raw_submit_LDADD = $(SLURM_LIBS)
+
 .PHONY: test-programs
 test-programs: $(BUILT_SOURCES) config.h
 	$(MAKE) $(AM_MAKEFLAGS) all-am $(check_PROGRAMS) $(check_LTLIBRARIES)

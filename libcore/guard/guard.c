@@ -11,12 +11,14 @@
 #define WARM_UP_PROBES \
 	30 /* of work before anything is tried: short jobs are left alone */
 #define LONGEST_PROFILE_PROBES 150
-#define LONGEST_GAP_PROBES 60
+#define LONGEST_GAP_PROBES 90
 #define DWELL_PROBES 2	    /* in a new phase, before the cap follows it */
 #define MOVE_GAP_PROBES 2   /* between moves */
 #define POWER_LOOK_PROBES 5 /* between looks at the spikes */
 #define WATCH_PROBES 15	    /* between looks at a verified run */
 
+#define RESTLESS 0.3
+#define WIDENING 4
 /* Fewer spikes than this have no 90th percentile to speak of. */
 #define MIN_SPIKES 20
 /* A GPU that works less of the time than this loses nothing to a cap. */
@@ -209,8 +211,28 @@ static size_t account(struct guard *guard)
 			seen || !guard->plan.first_run
 				? steering_first_cap(guard)
 				: guard->plan.safe_mhz;
-	phases->items[seen].stretch_s += stretch * guard->in_stage.busy_s;
+	phase_add_time(&phases->items[seen], guard->in_stage.busy_s, stretch);
 	return seen;
+}
+
+/*
+ * Phases that come and go within a probe can never be measured apart. In longer
+ * windows they blend into one, which can.
+ */
+static bool widen_if_restless(struct guard *guard, size_t seen)
+{
+	struct phases *phases = &guard->phases;
+
+	guard->restlessness +=
+		((seen != phases->candidate) - guard->restlessness) /
+		WARM_UP_PROBES;
+	if (guard->widened || guard->restlessness < RESTLESS)
+		return false;
+	guard->widened = true;
+	guard->plan.probe_s *= WIDENING;
+	*phases = (struct phases){ .booked_loss_s = phases_loss_s(phases) };
+	hold(guard);
+	return true;
 }
 
 /* Says whether the program has stayed in phase SEEN long enough to count. */
@@ -233,8 +255,10 @@ static enum guard_event steer(struct guard *guard, struct phase *phase)
 	uint32_t cap_mhz = steering_slowdown_cap(guard, phase);
 	double probe_s = guard->plan.probe_s;
 
+	phase->delay_s /= 2;
 	if (cap_mhz != phase->cap_mhz) {
 		phase_set_cap(&guard->phases, phase, cap_mhz);
+		phase->interval_s /= 2;
 		return move(guard, cap_mhz,
 			    "probes showed a slowdown of %.1f%%, against a "
 			    "bound of %g%%",
@@ -242,10 +266,21 @@ static enum guard_event steer(struct guard *guard, struct phase *phase)
 	}
 	/* A probe saves nothing, so a settled phase is probed ever more rarely.
 	 */
-	if (phase->probes >= 2 * PHASE_MIN_PROBES)
-		phase->interval_s = fmin(1.5 * phase->interval_s + probe_s,
+	if (steering_is_sure(guard, phase))
+		phase->interval_s = fmin(2 * phase->interval_s + 4 * probe_s,
 					 LONGEST_GAP_PROBES * probe_s);
 	return GUARD_STEADY;
+}
+
+/* A first run's cap, in a phase that has long eluded the probes. */
+static bool is_an_unchecked_guess(const struct guard *guard,
+				  const struct phase *phase)
+{
+	const struct guard_plan *plan = &guard->plan;
+
+	return plan->first_run && !phase->measured &&
+	       phase->cap_mhz < plan->safe_mhz &&
+	       phase->capped_s > 2 * WARM_UP_PROBES * plan->probe_s;
 }
 
 static enum guard_event end_hold_stage(struct guard *guard)
@@ -256,9 +291,13 @@ static enum guard_event end_hold_stage(struct guard *guard)
 	bool working = guard->in_stage.busy_s >=
 		       IDLE_SHARE * guard->in_stage.duration_s;
 	size_t seen = account(guard);
-	bool settled = has_settled_in(guard, seen);
 	struct phase *phase = &phases->items[seen];
+	bool settled;
+	bool behind;
 
+	if (widen_if_restless(guard, seen))
+		return GUARD_STEADY;
+	settled = has_settled_in(guard, seen);
 	hold(guard);
 	if (settled)
 		phases->current = seen;
@@ -267,13 +306,21 @@ static enum guard_event end_hold_stage(struct guard *guard)
 		return GUARD_STEADY;
 	if (!guard->noticed_change && guard_sees_change(guard))
 		return notice_change(guard);
-	if (!settled || is_watching_only(guard))
+	if (is_watching_only(guard))
+		return GUARD_STEADY;
+	behind = steering_is_behind(guard);
+	if (behind && is_an_unchecked_guess(guard, phase))
+		phase_set_cap(phases, phase, guard->plan.safe_mhz);
+	if (!settled && !(behind && phase->cap_mhz > guard->cap_mhz))
 		return GUARD_STEADY;
 	if (phase->cap_mhz != guard->cap_mhz)
 		return move(guard, phase->cap_mhz,
 			    "the program entered %s phase",
 			    phase->measured ? "a known" : "an unmeasured");
-	if (!seen || now_s < guard->probe_at_s + phase->interval_s)
+	if (!seen || now_s < guard->probe_at_s + phase->delay_s +
+				     (phase->probes < PHASE_MIN_PROBES
+					      ? 0
+					      : phase->interval_s))
 		return GUARD_STEADY;
 	guard->probe_at_s = now_s;
 	if (guard->cap_mhz == guard->grid->top_mhz)
@@ -296,8 +343,8 @@ static enum guard_event end_probe(struct guard *guard)
 			    steering_stretch(guard, guard->cap_mhz)))
 		return steer(guard, phase);
 	/* Phases too short to probe would otherwise be probed without end. */
-	phase->interval_s = fmin(phase->interval_s + guard->plan.probe_s,
-				 LONGEST_GAP_PROBES * guard->plan.probe_s);
+	phase->delay_s = fmin(phase->delay_s + guard->plan.probe_s,
+			      LONGEST_GAP_PROBES * guard->plan.probe_s);
 	return GUARD_STEADY;
 }
 
@@ -328,9 +375,9 @@ static enum guard_event end_stage(struct guard *guard)
 		guard->clock_mhz = guard->cap_mhz;
 		return GUARD_PROBED;
 	case GUARD_STAGE_FALL:
-		guard->phases.items[guard->phases.current].stretch_s +=
-			steering_stretch(guard, guard->cap_mhz) *
-			guard->in_stage.busy_s;
+		phase_add_time(&guard->phases.items[guard->phases.current],
+			       guard->in_stage.busy_s,
+			       steering_stretch(guard, guard->cap_mhz));
 		enter(guard, GUARD_STAGE_AFTER, 1);
 		return GUARD_STEADY;
 	case GUARD_STAGE_AFTER:

@@ -56,6 +56,8 @@ struct guard {
 	double probe_at_s;
 	double rate_before;
 	double rate_uncapped;
+	double restlessness; /* the recent share of windows that change phase */
+	bool widened;
 	bool noticed_change;
 	struct phases phases;
 	struct histogram spikes; /* since the last look at them */

@@ -91,18 +91,28 @@ double phase_doubt(const struct phase *phase)
 	return 2 * sqrt(variance / n);
 }
 
+void phase_add_time(struct phase *phase, double duration_s, double stretch)
+{
+	phase->capped_s += duration_s;
+	phase->stretch_s += stretch * duration_s;
+}
+
 static double loss_s(const struct phase *phase)
 {
-	return phase->stretch_s * (phase->measured ? phase->share : 1);
+	double extra_s =
+		phase->stretch_s * (phase->measured ? phase->share : 1);
+
+	return extra_s > 0
+		       ? extra_s * phase->capped_s / (phase->capped_s + extra_s)
+		       : 0;
 }
 
 void phase_set_cap(struct phases *phases, struct phase *phase, uint32_t cap_mhz)
 {
 	phases->booked_loss_s += loss_s(phase);
 	phase->cap_mhz = cap_mhz;
-	phase->stretch_s = phase->probes = phase->sum = phase->sum_of_squares =
-		0;
-	phase->interval_s = 0;
+	phase->capped_s = phase->stretch_s = 0;
+	phase->probes = phase->sum = phase->sum_of_squares = 0;
 }
 
 double phases_loss_s(const struct phases *phases)

@@ -21,13 +21,18 @@ struct phase {
 	uint32_t cap_mhz;
 	bool measured;
 	double share; /* the best estimate, which outlives the probes below */
+	/* A curve can turn sharply; these two bracket the turn. 0 if unknown.
+	 */
+	uint32_t fine_mhz;
+	uint32_t too_low_mhz;
 	/* Of the probes at the present cap, fading. */
 	double probes;
 	double sum;
 	double sum_of_squares;
-	double interval_s; /* between probes */
-	double stretch_s;  /* time spent in it, weighted by stretch, not yet
-			      booked */
+	double interval_s; /* between probes, once there are enough */
+	double delay_s;	   /* more, after probes that failed */
+	double capped_s;   /* time spent in it, not yet booked */
+	double stretch_s;  /* the same, weighted by stretch */
 };
 
 /* All zeros is a start. Item 0 stands for every phase too weak to measure. */
@@ -49,6 +54,8 @@ size_t phases_recognize(struct phases *phases, double rate, double stretch);
  */
 bool phase_add_probe(struct phase *phase, double before, double uncapped,
 		     double after, double stretch);
+
+void phase_add_time(struct phase *phase, double duration_s, double stretch);
 
 /* Twice the standard error of the share; infinite with too few probes. */
 double phase_doubt(const struct phase *phase);

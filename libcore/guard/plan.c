@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* A job may use this much of its time limit; its run times scatter. */
-#define USABLE_SHARE_OF_LIMIT 0.98
+#include "policy/time_limit.h"
 
 static const char *const mode_names[] = { "off", "slowdown", "power", NULL };
 
@@ -24,33 +23,19 @@ const struct field guard_plan_fields[] = {
 	FIELD_END,
 };
 
-/* The goal's bound, or less where a job that ends by itself would time out. */
-static double usable_bound_pct(const struct question *question)
-{
-	const struct workload *target = question->target;
-	const struct curve_point *top =
-		target ? workload_point(target, target->top_mhz) : NULL;
-	double room_pct;
-
-	if (!top || !top->timed_runs || question->time_limit_s <= 0)
-		return question->goal.slowdown_pct;
-	room_pct = 100 * (USABLE_SHARE_OF_LIMIT * question->time_limit_s /
-				  top->runtime_s -
-			  1);
-	return fmax(0, fmin(question->goal.slowdown_pct, room_pct));
-}
-
 static enum guard_mode choose_mode(const struct question *question,
 				   const struct decision *decision)
 {
 	const struct goal *goal = &question->goal;
 
 	if (!policy_is_adaptive(goal->objective.policy) ||
-	    goal->method == METHOD_PAPER)
+	    goal->method != METHOD_GUARDED)
+		return GUARD_OFF;
+	if (decision->baseline)
 		return GUARD_OFF;
 	if (goal->objective.policy == POLICY_POWERCENTRIC)
 		return GUARD_POWER;
-	/* A known workload at the top clock is a baseline, or cannot be slowed.
+	/* A known workload at the top clock is one that cannot be slowed.
 	 */
 	return question->target &&
 			       decision->clock_mhz == question->grid->top_mhz
@@ -66,19 +51,21 @@ struct guard_plan guard_plan_make(const struct question *question,
 	const struct clock_grid *grid = question->grid;
 	const struct goal *goal = &question->goal;
 	bool comparable = target && target->source == UTIL_SOURCE_ACTIVITY;
-	double bound_pct = usable_bound_pct(question);
+	double floor_mhz = fmax(goal->floor_mhz,
+				target ? time_limit_floor_mhz(question) : 0);
 
 	return (struct guard_plan){
 		.mode = choose_mode(question, decision),
 		.probe_s = probe_s,
-		.bound_pct = bound_pct,
+		.bound_pct = goal->slowdown_pct,
 		.percentile = goal->power.percentile,
 		.power_ratio = goal->power.ratio,
 		.start_mhz = decision->clock_mhz,
 		.safe_mhz = clock_at_least(
-			grid, fmax(goal->floor_mhz,
-				   grid->top_mhz / (1 + bound_pct / 100))),
-		.floor_mhz = clock_at_least(grid, goal->floor_mhz),
+			grid,
+			fmax(floor_mhz,
+			     grid->top_mhz / (1 + goal->slowdown_pct / 100))),
+		.floor_mhz = clock_at_least(grid, floor_mhz),
 		/* For the least energy, a lower clock need not be a better one.
 		 */
 		.may_lower = goal->objective.policy == POLICY_PERFCENTRIC &&

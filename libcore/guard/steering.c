@@ -6,8 +6,11 @@
 
 /* Aim at this share of the bound, and correct a phase that is over it by this.
  */
-#define AIM 0.85
+#define AIM 0.88
 #define TOLERANCE 0.10
+/* No phase runs slower than this share of the bound, whatever has been saved.
+ */
+#define MOST_ALLOWED 1.5
 /* A curve can turn sharply, so no step down is larger than this. */
 #define LARGEST_STEP 0.15
 /* Time lost or saved against the aim is made up over at least this many probes.
@@ -85,7 +88,7 @@ static double allowed_slowdown(const struct guard *guard)
 				HORIZON_PROBES * guard->plan.probe_s);
 
 	return fmax(0, fmin(AIM * bound + credit_s(guard) / horizon_s,
-			    1.25 * bound));
+			    MOST_ALLOWED * bound));
 }
 
 /* The lowest clock that could be tried without overspending, at worst. */
@@ -103,8 +106,22 @@ static double lowest_affordable_mhz(const struct guard *guard,
 		    (1 - LARGEST_STEP) * phase->cap_mhz);
 }
 
-uint32_t steering_slowdown_cap(const struct guard *guard,
-			       const struct phase *phase)
+/* Going back to the last cap that was fine is surer than extrapolating. */
+static uint32_t retreat(const struct guard *guard, struct phase *phase,
+			uint32_t sure_mhz)
+{
+	double slowdown_pct =
+		100 * phase->share * steering_stretch(guard, phase->cap_mhz);
+	uint32_t fine_mhz = phase->fine_mhz;
+
+	if (slowdown_pct > MOST_ALLOWED * guard->plan.bound_pct)
+		phase->too_low_mhz = phase->cap_mhz;
+	phase->fine_mhz = 0;
+	return fine_mhz > phase->cap_mhz && fine_mhz < sure_mhz ? fine_mhz
+								: sure_mhz;
+}
+
+uint32_t steering_slowdown_cap(const struct guard *guard, struct phase *phase)
 {
 	const struct guard_plan *plan = &guard->plan;
 	double stretch = steering_stretch(guard, phase->cap_mhz);
@@ -115,21 +132,37 @@ uint32_t steering_slowdown_cap(const struct guard *guard,
 	double worst_share =
 		phase->measured ? fmin(1, phase->share + doubt + 1e-3) : 1;
 	double sure_mhz = guard->grid->top_mhz / (1 + allowed / worst_share);
-	/* More probes excuse less: a doubt that will not shrink must not hide a
-	 * miss. */
+	/* A doubt that more probes do not shrink must not hide a miss. */
 	double benefit = phase->probes < 2 * PHASE_MIN_PROBES ? doubt : 0;
+	double halfway_mhz =
+		phase->too_low_mhz ? (phase->too_low_mhz + phase->cap_mhz) / 2.0
+				   : 0;
 	uint32_t cap_mhz;
 
 	if (isinf(doubt))
 		return phase->cap_mhz;
 	if ((phase->share - benefit) * stretch >
 	    allowed + TOLERANCE * plan->bound_pct / 100)
-		return rung_at_least(guard, sure_mhz);
-	cap_mhz = rung_at_least(
-		guard, fmax(sure_mhz, lowest_affordable_mhz(guard, phase)));
+		return retreat(guard, phase, rung_at_least(guard, sure_mhz));
+	phase->fine_mhz = phase->cap_mhz;
+	cap_mhz =
+		rung_at_least(guard, fmax(fmax(sure_mhz, halfway_mhz),
+					  lowest_affordable_mhz(guard, phase)));
 	if (!plan->may_lower && cap_mhz < plan->start_mhz)
 		cap_mhz = plan->start_mhz;
 	return cap_mhz < phase->cap_mhz ? cap_mhz : phase->cap_mhz;
+}
+
+bool steering_is_behind(const struct guard *guard)
+{
+	return credit_s(guard) < 0;
+}
+
+bool steering_is_sure(const struct guard *guard, const struct phase *phase)
+{
+	return phase_doubt(phase) * steering_stretch(guard, phase->cap_mhz) <
+		       2 * TOLERANCE * guard->plan.bound_pct / 100 ||
+	       phase->probes >= 2 * PHASE_MIN_PROBES;
 }
 
 uint32_t steering_power_cap(const struct guard *guard, double ratio)

@@ -15,8 +15,13 @@ double steering_stretch(const struct guard *guard, uint32_t clock_mhz);
 uint32_t steering_first_cap(const struct guard *guard);
 
 /* PHASE's present cap, unless the evidence for another is clear. */
-uint32_t steering_slowdown_cap(const struct guard *guard,
-			       const struct phase *phase);
+uint32_t steering_slowdown_cap(const struct guard *guard, struct phase *phase);
+
+/* Whether the run may have lost more time than the guard aims for. */
+bool steering_is_behind(const struct guard *guard);
+
+/* Whether more probes at the phase's cap are not urgent. */
+bool steering_is_sure(const struct guard *guard, const struct phase *phase);
 
 /* A lower cap, for spikes that reached RATIO under the present one. */
 uint32_t steering_power_cap(const struct guard *guard, double ratio);

@@ -73,6 +73,9 @@ static const struct field gpu_fields[] = {
 	FIELD_RANGE(struct gpu_account, energy_j, 0, MAX_SUM),
 	FIELD_RANGE(struct gpu_account, active_s, 0, MAX_SUM),
 	FIELD(struct gpu_account, rejected_readings),
+	FIELD(struct gpu_account, wakeups),
+	FIELD(struct gpu_account, missed_ticks),
+	FIELD(struct gpu_account, lateness_s),
 	FIELD(struct gpu_account, shares_sensor),
 	FIELD_END,
 };

@@ -60,6 +60,10 @@ struct gpu_account {
 	double energy_j;
 	double active_s; /* 0 for a GPU that stayed idle */
 	uint64_t rejected_readings;
+	/* How well its reader kept time. */
+	uint64_t wakeups;
+	uint64_t missed_ticks;
+	double lateness_s; /* summed over the wake-ups */
 	/* Its sensor also covers another job's GPU, so its power is left out.
 	 */
 	bool shares_sensor;

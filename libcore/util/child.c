@@ -143,11 +143,13 @@ int child_wait(struct child *child, uint64_t deadline_ns, struct error *err)
 	struct output output = { nothing, sizeof(nothing), 0 };
 	int rc = reap(child->pid, child->pipe_fd, &output, deadline_ns, err);
 
-	if (rc == 0 && !mailbox->finished)
-		rc = fail(err, "exited before it had finished");
-	else if (rc == 0 && mailbox->rc < 0)
+	if (rc < 0)
+		error_wrap(err, "a child process");
+	else if (!mailbox->finished)
+		rc = fail(err, "a child process exited before it had finished");
+	else if (mailbox->rc < 0)
 		rc = fail(err, "%s", mailbox->err.text);
-	else if (rc == 0 && child->size)
+	else if (child->size)
 		memcpy(child->data, mailbox->data, child->size);
 	file_close(&child->pipe_fd);
 	munmap(child->mailbox, sizeof(*mailbox) + child->size);

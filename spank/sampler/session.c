@@ -100,6 +100,9 @@ static void collect_gpu(struct session *session, size_t index,
 	gpu->energy_j += harvest.energy_j;
 	gpu->active_s += harvest.profile.active_s;
 	gpu->rejected_readings += harvest.rejected_readings;
+	gpu->wakeups += harvest.wakeups;
+	gpu->missed_ticks += harvest.missed_ticks;
+	gpu->lateness_s += harvest.lateness_s;
 	if (gpu->active_s > 0)
 		yield->working_s += harvest.elapsed_s;
 	session->unread_s[index] =

@@ -101,6 +101,13 @@ reads_500_w() {
 	holds "$(record)" '.disturbance == null'
 }
 
+@test "a clock that someone else changes is left to them, and the run is disturbed" {
+	run_job -w n1 --minos=1400 --wrap "printf auto >$(amd_dir 3)/power_dpm_force_performance_level
+		until grep -q 'leaving the clock alone' $CLUSTER/minos.log; do sleep 0.05; done; ./clocks.sh"
+	equal "$(sort -u clocks)" "auto 500 1700"
+	holds "$(record)" '(.disturbance | test("something else changed")) and .timed == 0'
+}
+
 @test "a site's own range is kept to, and put back" {
 	printf manual >"$(amd_dir 3)/power_dpm_force_performance_level"
 	for command in 's 0 600' 's 1 1600' c; do

@@ -18,6 +18,7 @@ leaves_nothing_behind() {
 @test "the demo caps its job, saves energy and keeps its store" {
 	TMPDIR=$TMPDIR run -0 "$MINOS_TOP/contrib/demo" --keep "$BATS_TEST_TMPDIR/kept"
 	contains "$output" "minos: capped at"
+	[[ -s $BATS_TEST_TMPDIR/kept/report.html ]]
 	holds "$(minos jobs --json --store "$BATS_TEST_TMPDIR/kept/minos.db")" \
 		'last | .cap_mhz < 2100 and .basis == "simulated" and .estimated_saving_j != null'
 	leaves_nothing_behind

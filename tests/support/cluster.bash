@@ -90,6 +90,11 @@ record() {
 	minos show "${1:-$JOB}" --json
 }
 
+# usage: sampler_of NODE    prints the pid of the sampler of JOB
+sampler_of() {
+	pgrep --oldest --full "^$CLUSTER/bin/minos-sampler $CLUSTER/$1/minos.conf $JOB "
+}
+
 job_output() {
 	cat "$JOB.out"
 }

@@ -198,8 +198,8 @@ TEST(the_plan_spares_fixed_caps_the_papers_method_and_the_time_limit)
 	question.goal.objective.policy = POLICY_PERFCENTRIC;
 	assert_int_equal(guard_plan_make(&question, &decision, 2).mode,
 			 GUARD_SLOWDOWN);
-	assert_near(guard_plan_make(&question, &decision, 2).bound_pct, 2.08,
-		    0.01);
+	assert_in_range(guard_plan_make(&question, &decision, 2).floor_mhz,
+			1920, 2000);
 	question.goal.method = METHOD_PAPER;
 	assert_int_equal(guard_plan_make(&question, &decision, 2).mode,
 			 GUARD_OFF);

@@ -1,0 +1,45 @@
+/*
+ * raw-submit SCRIPT_TEXT NAME=VALUE...: submits a job with one GPU through
+ * libslurm, as slurmrestd does: with no plugin, and any SPANK variables.
+ */
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+	static char *environment[] = { "PATH=/usr/bin:/bin" };
+	submit_response_msg_t *response;
+	job_desc_msg_t job;
+	char dir[4096];
+
+	if (argc < 2 || !getcwd(dir, sizeof(dir)))
+		return 2;
+	slurm_init(NULL);
+	slurm_init_job_desc_msg(&job);
+	job.script = argv[1];
+	job.spank_job_env = argv + 2;
+	job.spank_job_env_size = (uint32_t)argc - 2;
+	job.environment = environment;
+	job.env_size = 1;
+	job.work_dir = dir;
+	job.std_out = "%j.out";
+	job.tres_per_node = SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0)
+				    ? "gres:gpu:1"
+				    : "gres/gpu:1";
+	job.user_id = getuid();
+	job.group_id = getgid();
+	if (slurm_submit_batch_job(&job, &response) != SLURM_SUCCESS) {
+		slurm_perror("raw-submit");
+		return 1;
+	}
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+	printf("%u\n", response->step_id.job_id);
+#else
+	printf("%u\n", response->job_id);
+#endif
+	slurm_free_submit_response_response_msg(response);
+	slurm_fini();
+	return 0;
+}

@@ -196,11 +196,12 @@ static int add_row(const struct collection *collection, json_t *rows,
 {
 	const struct recording *first = collection->recordings;
 	double time_s = series_time(&collection->power, index);
-	double node_w = series_value(&collection->power, index, 0);
-	double host_w = node_w - series_at(&first->series,
-					   first->feature_count + 1, time_s);
+	double host_w = series_value(&collection->power, index, 0);
 	json_t *row;
 
+	if (collection->reference.gpus.count)
+		host_w -= series_at(&first->series, first->feature_count + 1,
+				    time_s);
 	if (has_reference(collection) && !(host_w > 0))
 		return 0;
 	row = json_pack("{s:f, s:o, s:s}", "timestamp",

@@ -87,7 +87,8 @@ static void print_model(const json_t *report, const struct model *model)
 	printf("Model of %s, by method %s\n", model->target,
 	       json_string_value(json_object_get(report, "method")));
 	printf("Node type: %s\n\n%14.6g\n",
-	       model->node_type[0] ? model->node_type : "any", model->intercept_w);
+	       model->node_type[0] ? model->node_type : "any",
+	       model->intercept_w);
 	for (size_t i = 0; i < model->term_count; i++)
 		printf("%+14.6g  x  %s\n", model->terms[i].coefficient,
 		       model->terms[i].feature);

@@ -3,7 +3,8 @@
  *
  * Prints a table whose power_w is 60 + 2e-8 c3 + 5e-9 c17 - 3e-9 c30 + 1e-8
  * c41, and noise of 0.5 W. As real counters do, the others follow the same few
- * hidden activities, some closely and some loosely. COLUMNS is at least 45.
+ * hidden activities, some closely and some loosely. COLUMNS, at least
+ * 45, counts the power but not the benchmark.
  */
 #include <math.h>
 #include <stdio.h>

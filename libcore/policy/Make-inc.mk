@@ -38,4 +38,9 @@ minos_SOURCES += \
 	cli/evaluate.c
 
 unit_tests_SOURCES += \
-	tests/unit/paper.c
+	tests/unit/guarded.c \
+	tests/unit/learning.c \
+	tests/unit/paper.c \
+	tests/unit/policy_properties.c \
+	tests/unit/program.c \
+	tests/unit/program.h

@@ -15,6 +15,16 @@
  * slowdown (0.02) over the error of their slope (0.3).
  */
 #define PRIOR_STRETCH 0.07
+/* Without neighbours: halfway between bound by memory and bound by compute. */
+#define BLIND_SLOPE 0.5
+/*
+ * Where clocks are this far apart, the next may never look safe beforehand. It
+ * is tried once if its likely slowdown is under this multiple of the bound.
+ */
+#define COARSE_STEP 0.03
+#define GAMBLE 1.5
+/* A slowdown this far over the stretch is not noise: physics is no guide. */
+#define DEFIANCE 0.04
 /* A clock that is still in doubt after this many runs counts as a miss. */
 #define MAX_RETRIES 3
 /* Bisection to well under 1 MHz. */
@@ -117,10 +127,12 @@ static double fit_slope(const struct descent *descent)
 	const struct scaling *time = &descent->evidence->time;
 	double reach = scaling_last(time)->stretch + MAX_STEP;
 	double squares = PRIOR_STRETCH * PRIOR_STRETCH;
-	double products = squares *
-			  forecast_worst_slowdown(descent->forecast, reach) /
-			  reach;
+	double products = squares * BLIND_SLOPE;
 
+	if (descent->forecast->time.count)
+		products = squares *
+			   forecast_worst_slowdown(descent->forecast, reach) /
+			   reach;
 	for (size_t i = 1; i < time->count; i++) {
 		const struct knot *knot = &time->knots[i];
 
@@ -165,28 +177,63 @@ static uint32_t step_from(const struct descent *descent, uint32_t from_mhz,
 	return wanted_mhz > limit_mhz ? wanted_mhz : limit_mhz;
 }
 
+/* The next clock of a coarse grid below GOOD if it is worth a try, or 0. */
+static uint32_t gamble(const struct descent *descent, const struct knot *good)
+{
+	const struct question *question = descent->question;
+	const struct clock_grid *grid = question->grid;
+	uint32_t next_mhz = clock_at_most(grid, good->clock_mhz - 1.0);
+	double stretch = stretch_of(next_mhz, grid->top_mhz);
+	double likely = fmin(
+		outlook_expected(&descent->forecast->time, stretch),
+		good->fitted + fit_slope(descent) * (stretch - good->stretch));
+
+	if (next_mhz > good->clock_mhz * (1 - COARSE_STEP) ||
+	    next_mhz < question->goal.floor_mhz)
+		return 0;
+	if (good != scaling_last(&descent->evidence->time) &&
+	    good[1].clock_mhz >= next_mhz)
+		return 0;
+	return likely - 1 <= GAMBLE * descent->bound ? next_mhz : 0;
+}
+
+static bool may_explore(const struct descent *descent)
+{
+	return descent->evidence->may_explore &&
+	       !descent->question->conservative;
+}
+
+/* Whether MISS shows that not even the cap that is safe without data is. */
+static bool defies_safe_cap(const struct descent *descent,
+			    const struct knot *miss)
+{
+	return miss->stretch <= descent->bound + BOUND_TOLERANCE ||
+	       slowdown_at(miss) > miss->stretch + DEFIANCE;
+}
+
 static void settle(const struct descent *descent, const struct knot *good,
 		   struct decision *decision)
 {
 	const struct evidence *evidence = descent->evidence;
-	const struct knot *miss = good + 1;
+	const struct knot *miss =
+		good == scaling_last(&evidence->time) ? NULL : good + 1;
 	const char *gauge = gauge_phrases[evidence->gauge];
+	uint32_t good_mhz = clock_within(descent, good->stretch);
 
-	if (good->stretch >= descent->bound ||
-	    (good->stretch > 0 && good == scaling_last(&evidence->time)) ||
-	    (good->stretch > 0 && slowdown_at(miss) > miss->stretch)) {
-		decision_set(decision, clock_within(descent, good->stretch),
+	if (miss && !defies_safe_cap(descent, miss) &&
+	    clock_within(descent, descent->bound) < good_mhz) {
+		play_safe(descent, "no lower clock is verified", decision);
+	} else if (miss && good == evidence->time.knots) {
+		decision_set(decision, good_mhz,
+			     "its own runs slow by %.1f%% even at %u MHz (%s)",
+			     100 * slowdown_at(miss), miss->clock_mhz, gauge);
+	} else {
+		decision_set(decision, good_mhz,
 			     "its own runs slow by %.1f%% at %u MHz, within "
 			     "%g%% (%s)",
 			     100 * slowdown_at(good), good->clock_mhz,
 			     100 * descent->bound, gauge);
 		decision->verified = true;
-	} else if (slowdown_at(miss) > miss->stretch) {
-		decision_set(decision, descent->question->grid->top_mhz,
-			     "its own runs slow by %.1f%% even at %u MHz (%s)",
-			     100 * slowdown_at(miss), miss->clock_mhz, gauge);
-	} else {
-		play_safe(descent, "no lower clock is verified", decision);
 	}
 }
 
@@ -197,12 +244,16 @@ static void follow_own_runs(const struct descent *descent,
 	const struct knot *good = lowest_verified(descent);
 	const struct knot *cited =
 		good == scaling_last(&evidence->time) ? good : good + 1;
-	uint32_t next_mhz = step_from(descent, good->clock_mhz,
-				      next_stretch(descent, good));
+	uint32_t next_mhz;
 
 	settle(descent, good, decision);
-	if (evidence->may_explore && !descent->question->conservative &&
-	    next_mhz <= decision->clock_mhz * (1 - MIN_STEP))
+	if (!may_explore(descent))
+		return;
+	next_mhz = step_from(descent, good->clock_mhz,
+			     next_stretch(descent, good));
+	if (next_mhz > decision->clock_mhz * (1 - MIN_STEP))
+		next_mhz = gamble(descent, good);
+	if (next_mhz && next_mhz < decision->clock_mhz)
 		decision_set(decision, next_mhz,
 			     "its own runs slow by %.1f%% at %u MHz (%s); %s "
 			     "%u MHz",
@@ -211,6 +262,35 @@ static void follow_own_runs(const struct descent *descent,
 			     next_mhz > cited->clock_mhz ? "backing off to"
 							 : "trying",
 			     next_mhz);
+}
+
+/* A workload that keeps coming back can afford one try at the first clock. */
+static void take_first_step(const struct descent *descent,
+			    struct decision *decision)
+{
+	const struct knot *top = descent->evidence->time.knots;
+	uint32_t next_mhz;
+
+	follow_neighbors(descent, decision);
+	if (decision->clock_mhz < top->clock_mhz || top->runs < 2 ||
+	    !may_explore(descent))
+		return;
+	next_mhz = gamble(descent, top);
+	if (next_mhz)
+		decision_set(decision, next_mhz,
+			     "no cap is surely within %g%%; trying the highest",
+			     100 * descent->bound);
+}
+
+/* The guard never lowers a cap for the least energy, so the next run must. */
+static bool is_left_to_step(const struct descent *descent,
+			    const struct trial *run)
+{
+	const struct question *question = descent->question;
+
+	return question->goal.objective.policy == POLICY_ENERGY &&
+	       !question->conservative &&
+	       run->estimate_pct < question->goal.slowdown_pct / 2;
 }
 
 /* The guard saw this program at first hand, which no comparison of runs can. */
@@ -227,6 +307,11 @@ static void resume(const struct descent *descent, const struct trial *run,
 		stretch *= AIM * bound_pct / run->estimate_pct;
 	else if (run->bound_pct > bound_pct && !(held && within))
 		stretch *= bound_pct / run->bound_pct;
+	else if (held && is_left_to_step(descent, run))
+		stretch =
+			fmin((1 + stretch) / (1 - MAX_STEP) - 1,
+			     stretch * AIM * bound_pct /
+				     fmax(run->estimate_pct, BOUND_TOLERANCE));
 	if (!within && descent->question->conservative)
 		stretch = fmin(stretch, descent->bound);
 	decision_set(decision,
@@ -236,7 +321,8 @@ static void resume(const struct descent *descent, const struct trial *run,
 		TEXT_APPEND(decision->reason,
 			    ", with an estimated slowdown of %.1f%%",
 			    run->estimate_pct);
-	decision->verified = within && held;
+	decision->verified =
+		within && held && decision->clock_mhz >= run->clock_mhz;
 }
 
 /* A guard that could estimate nothing knew no more than its neighbours did. */
@@ -277,6 +363,6 @@ void descent_decide(const struct forecast *forecast, struct decision *decision)
 		play_safe(&descent, "other tasks are trying a lower clock",
 			  decision);
 	} else {
-		follow_neighbors(&descent, decision);
+		take_first_step(&descent, decision);
 	}
 }

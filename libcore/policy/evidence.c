@@ -6,6 +6,8 @@
 #define MAX_SCATTER 0.04
 /* Sensors give whole percents, so less memory activity is mostly rounding. */
 #define MIN_MEMORY_PCT 3
+/* Runs at one clock that must agree before an indirect sign is believed. */
+#define PROVING_REPEATS 2
 /* Runs that a timer ends differ only by their start and their last step. */
 #define TIMER_TOLERANCE 0.015
 /* A program that ends this late was probably watching its time limit. */
@@ -135,7 +137,7 @@ static void skip_to_last_level(struct readings *readings)
 	}
 	for (size_t i = first; i < readings->count; i++)
 		tail.items[tail.count++] = readings->items[i];
-	if (first && is_steady(&tail, 3))
+	if (first && is_steady(&tail, PROVING_REPEATS + 1))
 		*readings = tail;
 }
 
@@ -181,6 +183,34 @@ static void draw_curve(const struct readings *readings, uint32_t top_mhz,
 		scaling_add(curve, clock_mhz, exp(mean - top), runs);
 	}
 	scaling_fit(curve, QUANTITY_TIME);
+}
+
+/* Whether some run was faster for its cap, or slower than any cap explains. */
+static bool defies_physics(const struct scaling *time)
+{
+	for (size_t i = 1; i < time->count; i++) {
+		const struct knot *knot = &time->knots[i];
+
+		if (knot->measured < 1 - MAX_SCATTER ||
+		    knot->measured > 1 + knot->stretch + MAX_SCATTER)
+			return true;
+	}
+	return false;
+}
+
+/* The job vouches for its counter. Memory activity must make sense. */
+static void read_rates(const struct past *past, struct readings *rates)
+{
+	struct scaling curve;
+
+	read_gauge(past, GAUGE_COUNTER, rates);
+	if (!rates->count)
+		read_gauge(past, GAUGE_MEMORY, rates);
+	skip_to_last_level(rates);
+	draw_curve(rates, past->workload->top_mhz, &curve);
+	if (!is_steady(rates, 0) ||
+	    (rates->gauge == GAUGE_MEMORY && defies_physics(&curve)))
+		rates->count = 0;
 }
 
 /* How much more a unit of work costs at the lowest clock than at the top. */
@@ -232,8 +262,14 @@ static enum work judge_work(const struct past *past,
 		return WORK_EQUAL;
 	if (!is_steady(times, 0))
 		return WORK_VARIES;
-	return obeys_timer(past, times, rates) ? WORK_FIXED_DURATION
-					       : WORK_EQUAL;
+	if (obeys_timer(past, times, rates))
+		return WORK_FIXED_DURATION;
+	/* Capped runs that summed to less activity were quick for that reason.
+	 */
+	if (is_steady(rates, PROVING_REPEATS) &&
+	    last_rise(past, rates) > 2 * (last_rise(past, times) + MAX_SCATTER))
+		return WORK_VARIES;
+	return WORK_EQUAL;
 }
 
 /* Fills CHOSEN from the best gauge there is, if it is good enough. */
@@ -241,36 +277,23 @@ static enum work choose_gauge(const struct past *past, struct readings *chosen)
 {
 	struct readings rates;
 	enum work work;
+	bool vouched;
 
 	read_gauge(past, GAUGE_RUN_TIME, chosen);
 	skip_to_last_level(chosen);
-	read_gauge(past, GAUGE_COUNTER, &rates);
-	if (!rates.count)
-		read_gauge(past, GAUGE_MEMORY, &rates);
-	skip_to_last_level(&rates);
+	read_rates(past, &rates);
 	work = judge_work(past, chosen, &rates);
 	if (work == WORK_EQUAL && chosen->count)
 		return work;
-	/* The job vouches for its counter. Memory activity must prove itself.
+	/* Rates that exposed a timer are only more cautious than its run times.
 	 */
-	if (is_steady(&rates, rates.gauge == GAUGE_COUNTER ? 0 : 2))
+	vouched = rates.gauge == GAUGE_COUNTER ||
+		  (work == WORK_FIXED_DURATION && chosen->count > 1);
+	if (is_steady(&rates, vouched ? 0 : PROVING_REPEATS))
 		*chosen = rates;
 	else
 		*chosen = (struct readings){ GAUGE_NONE };
 	return work;
-}
-
-/* Whether some run was faster for its cap, or slower than any cap explains. */
-static bool defies_physics(const struct scaling *time)
-{
-	for (size_t i = 1; i < time->count; i++) {
-		const struct knot *knot = &time->knots[i];
-
-		if (knot->measured < 1 - MAX_SCATTER ||
-		    knot->measured > 1 + knot->stretch + MAX_SCATTER)
-			return true;
-	}
-	return false;
 }
 
 static bool wants_baseline(const struct past *past,

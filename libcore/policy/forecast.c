@@ -59,11 +59,13 @@ void forecast_make(const struct question *question, struct forecast *forecast)
 	else
 		share_neighbors(&forecast->time, &forecast->spikes);
 	draw_curves(question, QUANTITY_TIME, &forecast->time);
+	for (size_t i = 0; i < forecast->time.count; i++)
+		scaling_rebase(&forecast->time.curves[i]);
 	draw_curves(question, QUANTITY_POWER, &forecast->power);
 	draw_curves(question, QUANTITY_SPIKES, &forecast->spikes);
 	/* Run times alone may be of unequal work; the evidence has seen to
 	 * that. */
-	forecast->time.own = forecast->evidence.time;
+	scaling_copy(&forecast->time.own, &forecast->evidence.time);
 }
 
 static double neighbor_value(const struct outlook *outlook, size_t i,
@@ -102,6 +104,8 @@ double outlook_expected(const struct outlook *outlook, double stretch)
 double forecast_worst_slowdown(const struct forecast *forecast, double stretch)
 {
 	const struct outlook *time = &forecast->time;
+	double dram_pct = forecast->question->target->dram_pct;
+	double roofline;
 	double doubt;
 	double worst = 0;
 
@@ -112,7 +116,9 @@ double forecast_worst_slowdown(const struct forecast *forecast, double stretch)
 	/* Trust fades with distance, the sooner for each missing neighbour. */
 	doubt = time->nearest->distance / MAX_UTIL_DISTANCE *
 		(1 - (double)time->count / FORECAST_NEIGHBORS);
-	return worst + doubt * (stretch - worst);
+	/* Memory that is busy over half the time hides some of the stretch. */
+	roofline = stretch * fmin(1, 2 * (1 - dram_pct / 100));
+	return worst + doubt * fmax(0, roofline - worst);
 }
 
 double forecast_ratio(const struct forecast *forecast, double stretch)

@@ -70,6 +70,17 @@ static void bound_power(const struct forecast *forecast,
 	}
 }
 
+/* Whether its own runs reach down to CLOCK_MHZ, and keep the bound there. */
+static bool is_borne_out(const struct forecast *forecast, uint32_t clock_mhz)
+{
+	const struct question *question = forecast->question;
+	double stretch = stretch_of(clock_mhz, question->grid->top_mhz);
+
+	return stretch <= scaling_last(&forecast->time.own)->stretch &&
+	       outlook_expected(&forecast->time, stretch) <=
+		       1 + question->goal.slowdown_pct / 100;
+}
+
 /*
  * Raises DECISION's clock to the one of least node energy. The candidates do
  * not depend on the host's power and time only rises down the curve, so a
@@ -94,13 +105,15 @@ static void spare_host(const struct forecast *forecast,
 			decision->clock_mhz = mhz;
 		}
 	}
-	if (decision->clock_mhz > lowest_mhz)
-		TEXT_FORMAT(decision->reason,
-			    "the bound allows %u MHz, but with %.0f W of host "
-			    "power for each GPU the node takes least energy at "
-			    "%u MHz",
-			    lowest_mhz, question->goal.host_power_w,
-			    decision->clock_mhz);
+	if (decision->clock_mhz == lowest_mhz)
+		return;
+	decision->verified |= is_borne_out(forecast, decision->clock_mhz);
+	TEXT_FORMAT(decision->reason,
+		    "the bound allows %u MHz, but with %.0f W of host "
+		    "power for each GPU the node takes least energy at "
+		    "%u MHz",
+		    lowest_mhz, question->goal.host_power_w,
+		    decision->clock_mhz);
 }
 
 static bool has_profile(const struct question *question)

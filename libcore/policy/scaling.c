@@ -1,6 +1,7 @@
 #include "policy/scaling.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Leakage, memory and links: the share of power that the clock cannot reach. */
 #define FIXED_POWER_SHARE 0.3
@@ -31,6 +32,12 @@ void scaling_start(struct scaling *scaling, uint32_t top_mhz, uint32_t runs)
 {
 	scaling->count = 1;
 	scaling->knots[0] = (struct knot){ top_mhz, runs, 0, 1, 1 };
+}
+
+void scaling_copy(struct scaling *to, const struct scaling *from)
+{
+	to->count = from->count;
+	memcpy(to->knots, from->knots, from->count * sizeof(*from->knots));
 }
 
 const struct knot *scaling_last(const struct scaling *scaling)
@@ -83,6 +90,22 @@ void scaling_fit(struct scaling *scaling, enum quantity quantity)
 		while (end > pools[count].first)
 			scaling->knots[--end].fitted =
 				sign * fmax(pools[count].mean, sign);
+}
+
+void scaling_rebase(struct scaling *time)
+{
+	double runs = fmax(time->knots->runs, 1);
+	double sum = runs;
+	double base = 1;
+
+	for (size_t i = 1; i < time->count; i++) {
+		runs += time->knots[i].runs;
+		sum += time->knots[i].runs * time->knots[i].measured;
+		base = fmin(base, sum / runs);
+	}
+	for (size_t i = 1; i < time->count; i++)
+		time->knots[i].measured /= base;
+	scaling_fit(time, QUANTITY_TIME);
 }
 
 static double point_value(const struct curve_point *point,

@@ -38,6 +38,9 @@ double scaling_default(enum quantity quantity, double stretch);
 /* Leaves only the top clock's knot. */
 void scaling_start(struct scaling *scaling, uint32_t top_mhz, uint32_t runs);
 
+/* Copies only the knots in use. */
+void scaling_copy(struct scaling *to, const struct scaling *from);
+
 /* Ignores a VALUE that is unknown, and a clock not below the last knot's. */
 void scaling_add(struct scaling *scaling, uint32_t clock_mhz, double value,
 		 uint32_t runs);
@@ -49,6 +52,12 @@ void scaling_fit(struct scaling *scaling, enum quantity quantity);
 void scaling_of_workload(struct scaling *scaling,
 			 const struct workload *workload,
 			 enum quantity quantity, enum percentile percentile);
+
+/*
+ * A slow run at the top clock flatters every other. This refits TIME against
+ * the mean of the first knots, where they together are faster.
+ */
+void scaling_rebase(struct scaling *time);
 
 const struct knot *scaling_last(const struct scaling *scaling);
 

@@ -119,8 +119,12 @@ static void choose(struct start *start)
 	const char *stopped = stop_reason(config);
 	struct record *record = &start->record;
 	struct error obstacle;
+	bool ours = check_clock_is_ours(start, &obstacle) == 0;
 
-	if (check_clock_is_ours(start, &obstacle) < 0) {
+	/* Only runs on the same range of clocks count towards the decision. */
+	record->hardware.min_mhz = grid->min_mhz;
+	record->hardware.top_mhz = grid->top_mhz;
+	if (!ours) {
 		decision_set(&record->decision, grid->top_mhz, "%s",
 			     obstacle.text);
 		record_disturb(record, "%s", obstacle.text);
@@ -130,8 +134,6 @@ static void choose(struct start *start)
 		record->terms.goal.host_power_w = host_watts_per_gpu(config);
 		node_decide(config, record, &start->plan);
 	}
-	record->hardware.min_mhz = grid->min_mhz;
-	record->hardware.top_mhz = grid->top_mhz;
 	if (join_is_needed(record) && (stopped || record->run.disturbance[0]))
 		join_object(config, &record->job, record->decision.reason);
 	else if (join_is_needed(record))

@@ -30,16 +30,24 @@ void workload_init(struct workload *workload, uint64_t id)
 	forget(workload);
 }
 
+/* A run that was cut short may have got no further than its first phase. */
+static bool shows_change(const struct observation *run)
+{
+	return run->changed && (run->outcome == OUTCOME_COMPLETED ||
+				run->outcome == OUTCOME_TIMED_OUT);
+}
+
 bool observation_voids(const struct observation *run, double known_tdp_w)
 {
 	/* Spikes are counted in shares of the TDP, and cannot be recounted. */
-	return run->changed || fabs(run->tdp_w - known_tdp_w) >= 1;
+	return shows_change(run) || fabs(run->tdp_w - known_tdp_w) >= 1;
 }
 
 bool observation_is_usable(const struct observation *run)
 {
 	/* A run that changed on the way is a blend of two programs. */
-	return run->stint_count == 1 || (run->stint_count && !run->changed);
+	return run->stint_count == 1 ||
+	       (run->stint_count && !shows_change(run));
 }
 
 bool observation_is_timed(const struct observation *run)

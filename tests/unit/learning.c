@@ -220,6 +220,23 @@ TEST(a_changed_program_is_learnt_again)
 	site_close(&site);
 }
 
+TEST(a_run_that_was_cut_short_proves_no_change)
+{
+	for (enum outcome end = OUTCOME_INTERRUPTED; end <= OUTCOME_ABORTED;
+	     end++) {
+		site_open(&site, &streaming);
+		site_run(&site, 8);
+		site.program = dense;
+		site.program.outcome = end;
+		site_hold(&site, site_decide(&site));
+		site.run.changed = true;
+		site_learn(&site);
+		site.program = streaming;
+		assert_settled();
+		site_close(&site);
+	}
+}
+
 static struct record record;
 
 static void describe_job(void)

@@ -1,11 +1,81 @@
 libcore_a_SOURCES += \
+	libcore/store/past.c \
+	libcore/store/past.h \
+	sim/accounting.c \
+	sim/accounting.h \
+	sim/agenda.c \
+	sim/agenda.h \
 	sim/device.c \
 	sim/device.h \
+	sim/engine.c \
+	sim/engine.h \
+	sim/extract.c \
+	sim/extract.h \
+	sim/families.c \
+	sim/families.h \
+	sim/gangs.c \
+	sim/gangs.h \
+	sim/generate.c \
+	sim/generate.h \
 	sim/gpu.c \
 	sim/gpu.h \
+	sim/hardware.c \
+	sim/hardware.h \
+	sim/jsonl.c \
+	sim/jsonl.h \
+	sim/node.c \
+	sim/node.h \
+	sim/notes.c \
+	sim/notes.h \
+	sim/physics.c \
+	sim/physics.h \
+	sim/pilot.c \
+	sim/pilot.h \
+	sim/program.c \
+	sim/program.h \
+	sim/references.c \
+	sim/references.h \
 	sim/response.c \
-	sim/response.h
+	sim/response.h \
+	sim/run.c \
+	sim/run.h \
+	sim/scenario.c \
+	sim/scenario.h \
+	sim/slurm.c \
+	sim/slurm.h \
+	sim/summary.c \
+	sim/summary.h \
+	sim/supply.c \
+	sim/supply.h \
+	sim/trace.c \
+	sim/trace.h \
+	sim/trace_read.c
+
+minos_SOURCES += \
+	cli/sim_extract.c \
+	cli/sim_generate.c \
+	cli/sim_notes.c \
+	cli/sim_notes.h \
+	cli/sim_print.c \
+	cli/sim_print.h \
+	cli/sim_run.c
 
 bin_PROGRAMS += minos-load
 minos_load_SOURCES = sim/load.c
 minos_load_LDADD = $(CORE_LIBS)
+
+# Installed to be copied from, and built in so that they are always found.
+hardwaredir = $(pkgdatadir)/hardware
+dist_hardware_DATA = \
+	sim/hardware/a100.json \
+	sim/hardware/h100.json \
+	sim/hardware/mi210.json \
+	sim/hardware/mi300x.json
+
+sim-presets.inc: $(srcdir)/sim/embed $(dist_hardware_DATA)
+	$(AM_V_GEN)$(SHELL) $(srcdir)/sim/embed \
+		$(dist_hardware_DATA:%=$(srcdir)/%) >$@.tmp && mv $@.tmp $@
+
+BUILT_SOURCES += sim-presets.inc
+CLEANFILES += sim-presets.inc
+EXTRA_DIST += sim/embed

@@ -4,25 +4,22 @@
 
 #include "util/clock.h"
 
-#define TICK_S 1e-3
-/* Spikes last a few milliseconds, so that they survive a two-sample filter. */
-#define SPIKE_MS 4
-#define RIPPLE 0.02
 /* The sums are kept in hundredths, so that a reading loses no precision. */
 #define TICKS_PER_MS 100
 
 static void work_one_tick(struct sim_gpu *gpu)
 {
 	const struct sim_load *load = &gpu->load;
-	struct random slot = { gpu->now_ms / SPIKE_MS };
+	struct random slot = { gpu->now_ms / SIM_SPIKE_MS };
 	bool spike = random_unit(&slot) < load->spike_share;
 
-	gpu->power_w = (spike ? load->spike_w : load->power_w) *
-		       random_between(&gpu->random, 1 - RIPPLE, 1 + RIPPLE);
-	gpu->energy_j += gpu->power_w * TICK_S;
+	gpu->power_w =
+		(spike ? load->spike_w : load->power_w) *
+		random_between(&gpu->random, 1 - SIM_RIPPLE, 1 + SIM_RIPPLE);
+	gpu->energy_j += gpu->power_w * SIM_TICK_S;
 	gpu->busy_sum += load->sm_pct;
 	gpu->memory_sum += load->dram_pct;
-	gpu->work_left_s -= load->speed * TICK_S;
+	gpu->work_left_s -= load->speed * SIM_TICK_S;
 	gpu->busy = true;
 	gpu->now_ms++;
 }
@@ -34,8 +31,8 @@ void sim_gpu_advance(struct sim_gpu *gpu, uint64_t to_ms)
 		work_one_tick(gpu);
 	if (gpu->now_ms < to_ms) {
 		gpu->power_w = gpu->idle_w;
-		gpu->energy_j +=
-			gpu->idle_w * (double)(to_ms - gpu->now_ms) * TICK_S;
+		gpu->energy_j += gpu->idle_w * (double)(to_ms - gpu->now_ms) *
+				 SIM_TICK_S;
 		gpu->busy = false;
 		gpu->now_ms = to_ms;
 	}

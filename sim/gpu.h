@@ -8,6 +8,12 @@
 #include "profile/meter.h"
 #include "util/random.h"
 
+#define SIM_TICK_S 1e-3
+/* Spikes last a few milliseconds, so that they survive a two-sample filter. */
+#define SIM_SPIKE_MS 4
+/* Each tick's power is off its level by up to this fraction. */
+#define SIM_RIPPLE 0.02
+
 /* What a program does to a GPU at one clock. */
 struct sim_load {
 	double speed; /* seconds of top-clock work done in a second */

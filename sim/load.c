@@ -2,11 +2,13 @@
  * minos-load: a program for simulated GPUs. Under a lower cap it really takes
  * longer and draws less.
  */
+#include <fcntl.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "config/config.h"
 #include "formats/sweep_table.h"
@@ -19,7 +21,7 @@
 #define POLL_MS 5
 
 static const char usage[] =
-	"usage: minos-load [--gpus LIST] PHASE...\n"
+	"usage: minos-load [--gpus LIST] [--progress] PHASE...\n"
 	"       minos-load [--gpus LIST] --replay TABLE [--seconds S] "
 	"WORKLOAD\n"
 	"\n"
@@ -27,15 +29,19 @@ static const char usage[] =
 	"compute,\n"
 	"hybrid, memory or light, then any of work_s, clock_share, sm_pct, "
 	"dram_pct,\n"
-	"power_ratio, spike_ratio and spike_share. --replay follows a workload "
-	"of a\n"
-	"sweep table instead, for S seconds of top-clock work if given.\n"
+	"power_ratio, spike_ratio, spike_share and power_exponent. --replay "
+	"follows a\n"
+	"workload of a sweep table instead, for S seconds of top-clock work if "
+	"given.\n"
+	"--progress keeps the milliseconds of work done in "
+	"$MINOS_PROGRESS_FILE.\n"
 	"\n"
 	"example: minos-load compute,work_s=2 memory,work_s=5,dram_pct=70\n";
 
 static struct config config;
 static struct sim_device devices[GPU_MAX];
 static size_t device_count;
+static int progress_fd = -1;
 
 /* One of the two is set. */
 struct program {
@@ -68,9 +74,40 @@ static int open_devices(const char *indexes, struct error *err)
 	return 0;
 }
 
+/* A job that Minos does not watch has no such file, and runs all the same. */
+static int open_progress(struct error *err)
+{
+	const char *path = getenv("MINOS_PROGRESS_FILE");
+
+	if (!path)
+		return 0;
+	progress_fd =
+		open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	return progress_fd < 0 ? fail_errno(err, "cannot open %s", path) : 0;
+}
+
+/* The number only grows, so each write covers the one before. */
+static int report_progress(double done_s, struct error *err)
+{
+	char text[32];
+
+	if (progress_fd < 0)
+		return 0;
+	TEXT_FORMAT(text, "%.0f\n", 1e3 * done_s);
+	return pwrite(progress_fd, text, strlen(text), 0) < 0
+		       ? fail_errno(err, "cannot write the progress")
+		       : 0;
+}
+
+/* Of the GPU that is furthest behind. */
+struct remainder {
+	double work_s;
+	double wait_s;
+};
+
 /* Keeps a GPU loaded to suit its cap, and gives it WORK_S more to do. */
 static int drive(struct sim_device *device, const struct program *program,
-		 double work_s, double *wait_s, struct error *err)
+		 double work_s, struct remainder *left, struct error *err)
 {
 	struct sim_gpu gpu;
 	uint32_t clock_mhz;
@@ -86,24 +123,30 @@ static int drive(struct sim_device *device, const struct program *program,
 	if (work_s > 0)
 		gpu.work_left_s = work_s;
 	gpu.load_until_ms = gpu.now_ms + SIM_DEVICE_BOOKING_MS;
-	*wait_s = fmax(*wait_s, gpu.work_left_s / gpu.load.speed);
+	left->work_s = fmax(left->work_s, gpu.work_left_s);
+	left->wait_s = fmax(left->wait_s, gpu.work_left_s / gpu.load.speed);
 	return sim_device_unlock(device, &gpu, err);
 }
 
 /* Ends when the slowest GPU does, like a program with a barrier. */
 static int run(const struct program *program, double work_s, struct error *err)
 {
+	static double given_s;
+
+	given_s += work_s;
 	for (bool first = true;; first = false) {
-		double wait_s = 0;
+		struct remainder left = { 0 };
 
 		for (size_t i = 0; i < device_count; i++)
 			if (drive(&devices[i], program, first ? work_s : 0,
-				  &wait_s, err) < 0)
+				  &left, err) < 0)
 				return -1;
-		if (wait_s <= 0)
+		if (report_progress(given_s - left.work_s, err) < 0)
+			return -1;
+		if (left.wait_s <= 0)
 			return 0;
 		clock_sleep_until(
-			clock_after(fmin(wait_s + 1e-3, POLL_MS / 1e3)));
+			clock_after(fmin(left.wait_s + 1e-3, POLL_MS / 1e3)));
 	}
 }
 
@@ -161,6 +204,7 @@ int main(int argc, char **argv)
 		{ "gpus", required_argument, NULL, 'g' },
 		{ "replay", required_argument, NULL, 'r' },
 		{ "seconds", required_argument, NULL, 's' },
+		{ "progress", no_argument, NULL, 'p' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -168,6 +212,7 @@ int main(int argc, char **argv)
 	const char *table = NULL;
 	struct error problem;
 	double work_s = 0;
+	bool progress = false;
 	bool wrong = false;
 
 	for (int option;
@@ -176,6 +221,8 @@ int main(int argc, char **argv)
 			return fputs(usage, stdout) < 0;
 		if (option == 'g')
 			gpus = optarg;
+		else if (option == 'p')
+			progress = true;
 		else if (option == 'r')
 			table = optarg;
 		else if (option != 's' || !text_to_real(optarg, &work_s))
@@ -187,6 +234,7 @@ int main(int argc, char **argv)
 	}
 	if (config_load(&config, getenv("MINOS_CONF"), &problem) < 0 ||
 	    open_devices(gpus, &problem) < 0 ||
+	    (progress && open_progress(&problem) < 0) ||
 	    (table ? run_replay(table, argv[optind], work_s, &problem)
 		   : run_phases(argv + optind, &problem)) < 0) {
 		fprintf(stderr, "minos-load: %s\n", problem.text);

@@ -5,23 +5,23 @@
 
 #include "util/text.h"
 
-/* Voltage falls with the clock over most of the range, so power falls faster.
- */
+/* Voltage falls with the clock, so power falls faster than the clock does. */
 #define POWER_EXPONENT 2.2
-/* Memory draws the same at any core clock: this share of the rest, when full.
- */
+#define MIN_POWER_EXPONENT 0.01
+#define MAX_POWER_EXPONENT 6
+/* Busy memory draws this share of the power above idle, at any core clock. */
 #define MEMORY_POWER_SHARE 0.6
 
-static const char *const kind_names[] = { "compute", "hybrid", "memory",
-					  "light", NULL };
-static const struct sim_phase kinds[] = {
-	{ 1, 0.50, 85, 10, 1.00, 1.55, 0.30 },
-	{ 1, 0.20, 50, 35, 0.85, 1.35, 0.15 },
-	{ 1, 0.02, 15, 60, 0.70, 0.95, 0.05 },
-	{ 1, 0.10, 8, 1, 0.35, 0.45, 0.02 },
+const char *const sim_kind_names[] = { "compute", "hybrid", "memory", "light",
+				       NULL };
+const struct sim_phase sim_kinds[SIM_KIND_COUNT] = {
+	{ 1, 0.50, 85, 10, 1.00, 1.55, 0.30, 0 },
+	{ 1, 0.20, 50, 35, 0.85, 1.35, 0.15, 0 },
+	{ 1, 0.02, 15, 60, 0.70, 0.95, 0.05, 0 },
+	{ 1, 0.10, 8, 1, 0.35, 0.45, 0.02, 0 },
 };
 
-static const struct field phase_fields[] = {
+const struct field sim_phase_fields[] = {
 	FIELD_RANGE(struct sim_phase, work_s, 0.001, 1e7),
 	FIELD_RANGE(struct sim_phase, clock_share, 0, 1),
 	FIELD_RANGE(struct sim_phase, sm_pct, 0, 100),
@@ -29,24 +29,25 @@ static const struct field phase_fields[] = {
 	FIELD_RANGE(struct sim_phase, power_ratio, 0.05, 2),
 	FIELD_RANGE(struct sim_phase, spike_ratio, 0.05, 2),
 	FIELD_RANGE(struct sim_phase, spike_share, 0, 1),
+	FIELD_RANGE(struct sim_phase, power_exponent, 0, MAX_POWER_EXPONENT),
 	FIELD_END,
 };
 
 int sim_phase_parse(const char *text, void *phase, struct error *err)
 {
 	static const struct field kind_field = { .type = FIELD_TYPE_ENUM,
-						 .names = kind_names };
+						 .names = sim_kind_names };
 	char item[64];
 	int kind;
 
 	text_list_next(&text, item, sizeof(item));
 	if (field_parse(&kind_field, &kind, item, err) < 0)
 		return -1;
-	*(struct sim_phase *)phase = kinds[kind];
+	*(struct sim_phase *)phase = sim_kinds[kind];
 	while (text_list_next(&text, item, sizeof(item))) {
 		char *value = item;
 		const struct field *field =
-			field_find(phase_fields, strsep(&value, "="));
+			field_find(sim_phase_fields, strsep(&value, "="));
 
 		if (!field || !value)
 			return fail(err,
@@ -59,17 +60,23 @@ int sim_phase_parse(const char *text, void *phase, struct error *err)
 	return 0;
 }
 
-static double scale_power(double top_w, double dram_pct,
+static double fixed_power_share(const struct sim_phase *phase)
+{
+	return MEMORY_POWER_SHARE * phase->dram_pct / 100;
+}
+
+static double scale_power(double top_w, const struct sim_phase *phase,
 			  const struct simulated_settings *hardware,
 			  double clock_ratio)
 {
-	double fixed_share = MEMORY_POWER_SHARE * dram_pct / 100;
+	double fixed_share = fixed_power_share(phase);
+	double exponent = phase->power_exponent > 0 ? phase->power_exponent
+						    : POWER_EXPONENT;
 	double dynamic_w = fmax(0, top_w - hardware->idle_w);
 
 	return hardware->idle_w +
-	       dynamic_w *
-		       (fixed_share +
-			(1 - fixed_share) * pow(clock_ratio, POWER_EXPONENT));
+	       dynamic_w * (fixed_share +
+			    (1 - fixed_share) * pow(clock_ratio, exponent));
 }
 
 struct sim_load sim_phase_load(const struct sim_phase *phase,
@@ -82,14 +89,77 @@ struct sim_load sim_phase_load(const struct sim_phase *phase,
 	return (struct sim_load){
 		.speed = speed,
 		.power_w = scale_power(phase->power_ratio * hardware->tdp_w,
-				       phase->dram_pct, hardware, clock_ratio),
+				       phase, hardware, clock_ratio),
 		/* The same operations and bytes, spread over a longer time. */
 		.sm_pct = fmin(100, phase->sm_pct * speed / clock_ratio),
 		.dram_pct = phase->dram_pct * speed,
 		.spike_share = phase->spike_share,
 		.spike_w = scale_power(phase->spike_ratio * hardware->tdp_w,
-				       phase->dram_pct, hardware, clock_ratio),
+				       phase, hardware, clock_ratio),
 	};
+}
+
+double sim_load_power_w(const struct sim_load *load)
+{
+	return load->power_w +
+	       load->spike_share * (load->spike_w - load->power_w);
+}
+
+void sim_phase_fit(struct sim_phase *phase, const struct curve_point *top,
+		   const struct curve_point *lower, double idle_w)
+{
+	double clock_ratio = (double)lower->clock_mhz / top->clock_mhz;
+	double clock_share =
+		(lower->runtime_s / top->runtime_s - 1) / (1 / clock_ratio - 1);
+	double fixed_share = fixed_power_share(phase);
+	double left = ((lower->power_w - idle_w) / (top->power_w - idle_w) -
+		       fixed_share) /
+		      (1 - fixed_share);
+
+	if (isfinite(clock_share))
+		phase->clock_share = fmin(1, fmax(0, clock_share));
+	if (isfinite(left) && top->power_w > idle_w)
+		phase->power_exponent =
+			fmin(MAX_POWER_EXPONENT,
+			     fmax(MIN_POWER_EXPONENT,
+				  log(fmax(0, left)) / log(clock_ratio)));
+}
+
+/* Spreads COUNT samples evenly over the ripple about RATIO. */
+static void add_rippled(struct histogram *histogram, double ratio, double count)
+{
+	const int parts = 5;
+
+	for (int part = 0; part < parts; part++)
+		histogram_add(
+			histogram,
+			ratio * (1 +
+				 SIM_RIPPLE * (2.0 * part / (parts - 1) - 1)),
+			(uint64_t)llround(count / parts));
+}
+
+void sim_load_profile(const struct sim_load *load, double tdp_w, double gpu_s,
+		      struct profile *profile)
+{
+	double samples = gpu_s / SIM_TICK_S;
+	double share = load->spike_share;
+	/* The pair filter halves the first sample after each change of level.
+	 */
+	double edges = 2 * share * (1 - share) / SIM_SPIKE_MS;
+
+	add_rippled(&profile->histogram, load->power_w / tdp_w,
+		    samples * (1 - share - edges / 2));
+	add_rippled(&profile->histogram, load->spike_w / tdp_w,
+		    samples * (share - edges / 2));
+	add_rippled(&profile->histogram,
+		    (load->power_w + load->spike_w) / 2 / tdp_w,
+		    samples * edges);
+	profile->samples += (uint64_t)llround(samples);
+	profile->sampled_s += gpu_s;
+	profile->energy_j += sim_load_power_w(load) * gpu_s;
+	profile->active_s += gpu_s;
+	profile->sm_pct_s += load->sm_pct * gpu_s;
+	profile->dram_pct_s += load->dram_pct * gpu_s;
 }
 
 static double blend(double low, double high, double weight)

@@ -1,0 +1,294 @@
+#include "sim/engine.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "sim/run.h"
+
+/* In whole numbers, so that giving back undoes taking exactly. */
+struct room {
+	uint32_t millicores;
+	uint32_t gpus;
+};
+
+struct engine {
+	const struct sim_scenario *scenario;
+	struct sim_outcome *outcome;
+	struct sim_memory *memory;
+	struct sim_node *nodes;
+	struct room *rooms; /* free, on each node */
+	struct agenda node_agenda;
+	struct agenda run_agenda;
+	size_t started; /* gangs; the next is at the head of the queue */
+	bool blocked;	/* the head does not fit until a run ends */
+};
+
+static struct room empty_room(const struct sim_scenario *scenario)
+{
+	return (struct room){ (uint32_t)(1e3 * scenario->hardware.cpu.cores *
+					 scenario->oversubscription),
+			      scenario->hardware.gpu.count };
+}
+
+/* A job larger than a node takes a whole one, and is slowed by fair share. */
+static struct room room_for(const struct sim_scenario *scenario,
+			    const struct sim_job *job)
+{
+	return (struct room){ (uint32_t)fmin(round(1e3 * job->cores),
+					     empty_room(scenario).millicores),
+			      sim_gpus_held(job, &scenario->hardware) };
+}
+
+static bool take(struct room *room, struct room need)
+{
+	if (room->gpus < need.gpus || room->millicores < need.millicores)
+		return false;
+	room->gpus -= need.gpus;
+	room->millicores -= need.millicores;
+	return true;
+}
+
+static void give_back(struct engine *engine, const struct sim_task *task)
+{
+	struct room *room = &engine->rooms[task->node - engine->nodes];
+	struct room taken = room_for(engine->scenario, task->tenant.job);
+
+	room->gpus += taken.gpus;
+	room->millicores += taken.millicores;
+}
+
+uint32_t sim_nodes_needed(const struct sim_scenario *scenario,
+			  const struct sim_gang *gang)
+{
+	struct room room = empty_room(scenario);
+	uint32_t nodes = 1;
+
+	for (size_t i = 0; i < gang->part_count; i++) {
+		struct room need = room_for(scenario, gang->parts[i]);
+
+		if ((i && gang->parts[i]->nodes > 1) || !take(&room, need)) {
+			room = empty_room(scenario);
+			take(&room, need);
+			nodes++;
+		}
+	}
+	return nodes;
+}
+
+/*
+ * All of its tasks or none, in one pass over the nodes. A share of a job that
+ * spans nodes always moves on to another.
+ */
+static bool place(struct engine *engine, struct sim_run *run)
+{
+	size_t count = engine->scenario->nodes;
+	size_t node = 0;
+
+	for (size_t i = 0; i < run->count; i++) {
+		const struct sim_job *job = run->tasks[i].tenant.job;
+		struct room need = room_for(engine->scenario, job);
+
+		node += i && job->nodes > 1;
+		while (node < count && !take(&engine->rooms[node], need))
+			node++;
+		if (node == count) {
+			while (i-- > 0)
+				give_back(engine, &run->tasks[i]);
+			return false;
+		}
+		run->tasks[i].node = &engine->nodes[node];
+	}
+	return true;
+}
+
+static void wake(struct engine *engine, struct sim_run *run)
+{
+	run->due_s = engine->outcome->supply.now_s;
+	agenda_set(&engine->run_agenda, &run->alarm, run->due_s);
+}
+
+static void update_node(struct engine *engine, struct sim_node *node)
+{
+	double due_s;
+
+	if (sim_node_update(node, &engine->scenario->hardware,
+			    &engine->outcome->supply, &due_s))
+		for (struct sim_tenant *t = node->tenants; t; t = t->next)
+			wake(engine, t->run);
+	agenda_set(&engine->node_agenda, &node->alarm, due_s);
+}
+
+static void update_nodes(struct engine *engine, const struct sim_run *run)
+{
+	for (size_t i = 0; i < run->count; i++)
+		update_node(engine, run->tasks[i].node);
+}
+
+static int start(struct engine *engine, const struct sim_gang *gang,
+		 struct sim_run *run, struct error *err)
+{
+	double host_w = 0;
+
+	run->result->start_s = run->updated_s;
+	for (size_t i = 0; i < run->count; i++) {
+		struct sim_task *task = &run->tasks[i];
+
+		sim_node_admit(task->node, &task->tenant);
+		run->result->nodes += i == 0 || task->node != task[-1].node;
+	}
+	update_nodes(engine, run);
+	wake(engine, run);
+	if (gang->gpu_s <= 0)
+		return 0;
+	for (size_t i = 0; i < run->count; i++)
+		host_w += run->tasks[i].tenant.host_w;
+	run->pilot = sim_pilot_start(engine->memory, gang, host_w, run->result);
+	return run->pilot ? 0 : fail_memory(err);
+}
+
+static int serve_queue(struct engine *engine, struct error *err)
+{
+	const struct sim_scenario *scenario = engine->scenario;
+	const struct sim_gang *gang = &scenario->gangs->items[engine->started];
+	struct sim_result *result = &engine->outcome->results[engine->started];
+	struct sim_run *run;
+
+	*result = (struct sim_result){
+		.rejected = sim_nodes_needed(scenario, gang) > scenario->nodes,
+		.predicted_slowdown_pct = NAN,
+		.power_ratio = NAN,
+	};
+	if (result->rejected) {
+		engine->started++;
+		return 0;
+	}
+	run = sim_run_new(scenario, gang, result,
+			  engine->outcome->supply.now_s);
+	if (!run)
+		return fail_memory(err);
+	if (!place(engine, run)) {
+		engine->blocked = true;
+		free(run);
+		return 0;
+	}
+	engine->started++;
+	return start(engine, gang, run, err);
+}
+
+static void discard(struct engine *engine, struct sim_run *run)
+{
+	agenda_set(&engine->run_agenda, &run->alarm, INFINITY);
+	sim_pilot_free(run->pilot);
+	free(run);
+}
+
+static int finish(struct engine *engine, struct sim_run *run, struct error *err)
+{
+	int rc;
+
+	run->result->end_s = run->updated_s;
+	for (struct sim_task *task = run->tasks; task < run->tasks + run->count;
+	     task++) {
+		sim_node_evict(task->node, &task->tenant, run->updated_s);
+		give_back(engine, task);
+	}
+	update_nodes(engine, run);
+	engine->blocked = false;
+	rc = run->pilot ? sim_pilot_finish(run->pilot, err) : 0;
+	discard(engine, run);
+	return rc;
+}
+
+static int step_run(struct engine *engine, struct sim_run *run,
+		    struct error *err)
+{
+	struct sim_supply *supply = &engine->outcome->supply;
+
+	if (sim_run_advance(run, supply->now_s))
+		update_nodes(engine, run);
+	if (run->due_s <= supply->now_s)
+		sim_run_retime(run, supply);
+	if (sim_run_is_over(run))
+		return finish(engine, run, err);
+	agenda_set(&engine->run_agenda, &run->alarm,
+		   run->pilot
+			   ? fmin(run->due_s,
+				  supply->now_s + sim_pilot_wait_s(run->pilot))
+			   : run->due_s);
+	return 0;
+}
+
+/* An alarm is the first member of what it wakes. */
+static int step(struct engine *engine, struct error *err)
+{
+	const struct sim_gangs *gangs = engine->scenario->gangs;
+	struct sim_supply *supply = &engine->outcome->supply;
+	double queue_s = engine->blocked || engine->started == gangs->count
+				 ? INFINITY
+				 : gangs->items[engine->started].submit_s;
+	double node_s;
+	double run_s;
+	struct alarm *node = agenda_first(&engine->node_agenda, &node_s);
+	struct alarm *run = agenda_first(&engine->run_agenda, &run_s);
+
+	/* What ends at an instant makes room for what starts at it. */
+	queue_s = fmax(queue_s, supply->now_s);
+	sim_supply_advance(supply, fmin(queue_s, fmin(node_s, run_s)));
+	if (run && run_s <= supply->now_s)
+		return step_run(engine, (struct sim_run *)run, err);
+	if (!node || queue_s <= node_s)
+		return serve_queue(engine, err);
+	update_node(engine, (struct sim_node *)node);
+	return 0;
+}
+
+static int open_engine(struct engine *engine, struct error *err)
+{
+	const struct sim_scenario *scenario = engine->scenario;
+	size_t gangs = scenario->gangs->count;
+
+	engine->outcome = sim_outcome_new(scenario);
+	engine->memory = sim_memory_new(scenario);
+	engine->nodes = calloc(scenario->nodes, sizeof(*engine->nodes));
+	engine->rooms = calloc(scenario->nodes, sizeof(*engine->rooms));
+	if (!engine->outcome || !engine->memory || !engine->nodes ||
+	    !engine->rooms)
+		return fail_memory(err);
+	for (size_t i = 0; i < scenario->nodes; i++) {
+		engine->nodes[i] = sim_node_idle(&scenario->hardware);
+		engine->rooms[i] = empty_room(scenario);
+	}
+	return agenda_open(&engine->node_agenda, scenario->nodes, err) < 0
+		       ? -1
+		       : agenda_open(&engine->run_agenda, gangs, err);
+}
+
+static void close_engine(struct engine *engine)
+{
+	struct alarm *run;
+	double at_s;
+
+	while ((run = agenda_first(&engine->run_agenda, &at_s)))
+		discard(engine, (struct sim_run *)run);
+	agenda_close(&engine->run_agenda);
+	agenda_close(&engine->node_agenda);
+	sim_memory_free(engine->memory);
+	free(engine->nodes);
+	free(engine->rooms);
+}
+
+struct sim_outcome *sim_simulate(const struct sim_scenario *scenario,
+				 struct error *err)
+{
+	struct engine engine = { .scenario = scenario };
+	int rc = open_engine(&engine, err);
+
+	while (rc == 0 && (engine.started < scenario->gangs->count ||
+			   engine.run_agenda.count))
+		rc = step(&engine, err);
+	close_engine(&engine);
+	if (rc == 0)
+		return engine.outcome;
+	free(engine.outcome);
+	return NULL;
+}

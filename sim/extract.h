@@ -1,0 +1,22 @@
+/* Making a trace from a site's records. NOTES gets what had to be assumed. */
+#ifndef MINOS_SIM_EXTRACT_H
+#define MINOS_SIM_EXTRACT_H
+
+#include "formats/input.h"
+#include "sim/trace.h"
+#include "store/store.h"
+
+/*
+ * From the output of sacct --parsable2, any other table of jobs, or JSON lines.
+ * OBSERVER may be NULL. The jobs come in order of submission. Clear TRACE
+ * afterwards, also on failure.
+ */
+int sim_extract_file(const char *path, const struct observer *observer,
+		     struct sim_trace *trace, struct sim_notes *notes,
+		     struct error *err);
+
+/* Likewise, with recorded profiles and curves in place of the priors. */
+int sim_extract_store(struct store *store, struct sim_trace *trace,
+		      struct sim_notes *notes, struct error *err);
+
+#endif

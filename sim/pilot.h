@@ -1,0 +1,47 @@
+/*
+ * Minos on a simulated cluster. A pilot stands in for one run's prolog, sampler
+ * and epilog, and a memory for the store. Deciding, guarding and learning are
+ * left to the code that those use.
+ */
+#ifndef MINOS_SIM_PILOT_H
+#define MINOS_SIM_PILOT_H
+
+#include "sim/scenario.h"
+
+struct sim_memory;
+struct sim_pilot;
+
+/* What a run's sensors show. */
+struct sim_view {
+	uint32_t gpus;
+	uint32_t working_gpus;
+	double power_w;	      /* of all its GPUs */
+	struct sim_load load; /* the mean of the working ones' */
+};
+
+/* These two return NULL if memory is short. */
+struct sim_memory *sim_memory_new(const struct sim_scenario *scenario);
+
+/* HOST_W is the gang's share of its nodes' power. RESULT gets the decision. */
+struct sim_pilot *sim_pilot_start(struct sim_memory *memory,
+				  const struct sim_gang *gang, double host_w,
+				  struct sim_result *result);
+
+void sim_memory_free(struct sim_memory *memory);
+void sim_pilot_free(struct sim_pilot *pilot);
+
+uint32_t sim_pilot_clock_mhz(const struct sim_pilot *pilot);
+
+/* VIEW holds from now on. One is due after each change of clock. */
+void sim_pilot_show(struct sim_pilot *pilot, const struct sim_view *view);
+
+/* The most time that may elapse in one go. */
+double sim_pilot_wait_s(const struct sim_pilot *pilot);
+
+/* Returns whether the clock has changed. */
+bool sim_pilot_elapse(struct sim_pilot *pilot, double elapsed_s);
+
+/* Learns from the run, whose result must have its end_s. */
+int sim_pilot_finish(struct sim_pilot *pilot, struct error *err);
+
+#endif

@@ -79,3 +79,7 @@ sim-presets.inc: $(srcdir)/sim/embed $(dist_hardware_DATA)
 BUILT_SOURCES += sim-presets.inc
 CLEANFILES += sim-presets.inc
 EXTRA_DIST += sim/embed
+
+unit_tests_SOURCES += \
+	tests/unit/sim_engine.c \
+	tests/unit/sim_model.c

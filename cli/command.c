@@ -25,16 +25,17 @@ struct store *command_read_store(const struct invocation *call,
 				 struct error *err)
 {
 	struct store *store = store_open(call->store_path, STORE_READ, err);
+	bool forbidden = errno == EACCES;
 	struct error problem;
 
 	/* With --store, the path is not the configuration's own string. */
 	if (store || call->store_path != call->config->store.path ||
-	    (errno != EACCES && errno != ENOENT))
+	    (!forbidden && errno != ENOENT))
 		return store;
 	store = user_files_open(call->config, &problem);
 	if (!store && errno != ENOENT)
 		*err = problem;
-	else if (!store && cluster_is_configured(call->config))
+	else if (!store && (forbidden || cluster_is_configured(call->config)))
 		TEXT_APPEND(err->text, "; nor is there a file for you in %s",
 			    shared_path(call->config, "users").text);
 	return store;

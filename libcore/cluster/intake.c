@@ -90,7 +90,7 @@ static int offer(struct intake *intake, struct parcel *parcel,
 	return verdict == VERDICT_REFUSED ? refuse(parcel, line, err) : 0;
 }
 
-/* A file that is not named as a batch is one record, however it is laid out. */
+/* A file whose name is not *.jsonl is one record, however it is laid out. */
 static int unpack(struct intake *intake, struct parcel *parcel,
 		  struct error *err)
 {
@@ -203,6 +203,20 @@ static int check_origin(const struct stat *status, struct error *err)
 	return 0;
 }
 
+/* A network file system may return less than it has, and the rest would go. */
+static int read_parcel(struct parcel *parcel, const struct stat *status,
+		       struct error *err)
+{
+	if (file_read_all(parcel->path.text, BATCH_LIMIT_BYTES, &parcel->text,
+			  &parcel->size, err) < 0)
+		return -1;
+	if (parcel->size >= (size_t)status->st_size)
+		return 0;
+	free(parcel->text);
+	errno = EIO;
+	return fail(err, "cannot read all of %s", parcel->path.text);
+}
+
 static int load(const char *path, const struct stat *status, void *context,
 		struct error *err)
 {
@@ -217,8 +231,7 @@ static int load(const char *path, const struct stat *status, void *context,
 	if (check_origin(status, &whole.reason) < 0) {
 		if (refuse(parcel, &whole, err) < 0)
 			return -1;
-	} else if (file_read_all(path, BATCH_LIMIT_BYTES, &parcel->text,
-				 &parcel->size, err) < 0) {
+	} else if (read_parcel(parcel, status, err) < 0) {
 		/* Another epilog may have taken it meanwhile. */
 		if (errno != ENOENT) {
 			intake->troubled = true;

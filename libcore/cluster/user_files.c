@@ -29,37 +29,36 @@ static struct path file_path(const struct config *config, int64_t audience)
 			: path_of("users/%" PRId64 ".db", audience).text);
 }
 
-/* The mode is set apart from the making, to be free of the umask. */
-static int make_dir(const struct config *config, const char *name, mode_t mode,
+/* Returns the directory, open, or -1. Its mode is free of the umask. */
+static int open_dir(const struct config *config, const char *name, mode_t mode,
 		    struct error *err)
 {
 	struct path path = shared_path(config, name);
+	int fd;
 
-	if (dir_make_trusted(path.text, 0700, err) < 0)
+	if (dir_make(path.text, 0700, err) < 0)
 		return -1;
-	return chmod(path.text, mode) < 0
-		       ? fail_errno(err, "cannot set the mode of %s", path.text)
-		       : 0;
+	fd = open(path.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd >= 0 && fchmod(fd, mode) == 0)
+		return fd;
+	file_close(&fd);
+	return fail_errno(err, "cannot prepare %s", path.text);
 }
 
 static int open_workbench(const struct shared *shared, int *bench,
 			  struct error *err)
 {
 	const struct config *config = shared->config;
-	struct path path = shared_path(config, WORKBENCH);
-	int rc = 0;
+	int users;
 
 	if (shared_enter(shared, "", err) < 0)
 		return -1;
-	if (make_dir(config, "users", 0755, err) < 0 ||
-	    make_dir(config, WORKSHOP, 0700, err) < 0 ||
-	    dir_make(path.text, 0700, err) < 0)
-		rc = -1;
-	else if (chmod(path.text, 0733) < 0 ||
-		 (*bench = open(path.text,
-				O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-		rc = fail_errno(err, "cannot prepare %s", path.text);
-	return account_resume(rc, err);
+	users = open_dir(config, "users", 0755, err);
+	if (users >= 0 && dir_make_trusted(shared_path(config, WORKSHOP).text,
+					   0700, err) == 0)
+		*bench = open_dir(config, WORKBENCH, 0733, err);
+	file_close(&users);
+	return account_resume(*bench < 0 ? -1 : 0, err);
 }
 
 static int write_draft(int bench, mode_t mode, const struct extract *extract)
@@ -110,16 +109,16 @@ static int publish_one(const struct shared *shared, struct store *store,
 	return rc;
 }
 
-static bool gets_a_file(int64_t audience)
+static bool can_write_for(int64_t audience)
 {
 	return audience == AUDIENCE_ANYONE ||
 	       (audience != 0 && (getuid() == 0 || getuid() == audience));
 }
 
-/* Cuts DUE down to those that were dealt with. */
+/* Cuts DUE down to those that were published. */
 static int publish_due(const struct shared *shared, struct store *store,
 		       struct publication_list *due, uint64_t deadline_ns,
-		       uint64_t *published, struct error *err)
+		       struct error *err)
 {
 	size_t count = due->count;
 	int bench = -1;
@@ -131,13 +130,12 @@ static int publish_due(const struct shared *shared, struct store *store,
 	for (size_t i = 0; i < count && clock_now_ns() < deadline_ns; i++) {
 		int64_t audience = due->items[i].audience;
 
-		if (gets_a_file(audience) &&
-		    publish_one(shared, store, bench, audience, err) < 0) {
-			rc = -1;
+		if (!can_write_for(audience))
 			continue;
-		}
-		*published += gets_a_file(audience);
-		due->items[due->count++] = due->items[i];
+		if (publish_one(shared, store, bench, audience, err) == 0)
+			due->items[due->count++] = due->items[i];
+		else
+			rc = -1;
 	}
 	file_close(&bench);
 	return rc;
@@ -157,8 +155,8 @@ int user_files_publish(const struct shared *shared, struct store *store,
 
 	*published = 0;
 	if (rc == 0) {
-		rc = publish_due(shared, store, &due, deadline_ns, published,
-				 err);
+		rc = publish_due(shared, store, &due, deadline_ns, err);
+		*published = due.count;
 		if (store_mark_published(store, &due, err) < 0)
 			rc = -1;
 	}

@@ -36,7 +36,8 @@ static const char write_dependent_copies[] =
 	" WHERE %s IN (SELECT id FROM main.%s)', t.name, t.name, max(c.name),"
 	" replace(max(c.name), '_id', '')) FROM main.sqlite_master AS t,"
 	" pragma_table_info(t.name, 'main') AS c WHERE t.type = 'table'"
-	" AND t.name != 'run' AND c.name IN ('run_id', 'workload_id')"
+	" AND t.name NOT IN ('run', 'timeline')"
+	" AND c.name IN ('run_id', 'workload_id')"
 	" GROUP BY t.name";
 
 /* The workloads of a user's latest runs are among their latest workloads. */
@@ -47,6 +48,12 @@ static const char *const copy_own[] = {
 	" ORDER BY last_run_at DESC LIMIT ?2",
 	NULL,
 };
+
+/* These are most of a run's bytes, so only the very latest are copied. */
+static const char copy_timelines[] =
+	"INSERT INTO main.timeline SELECT * FROM source.timeline WHERE run_id "
+	"IN"
+	" (SELECT id FROM main.run ORDER BY started_at DESC LIMIT 50)";
 
 static const char copy_models[] =
 	"INSERT INTO main.gpu_model SELECT * FROM source.gpu_model";
@@ -71,6 +78,7 @@ static int fill(struct store *copy, int64_t audience, uint32_t limit,
 		    run_statement, copy, err) < 0 ||
 	    db_each(copy, write_dependent_copies, NULL, run_statement, copy,
 		    err) < 0 ||
+	    db_exec(copy, copy_timelines, NULL, err) < 0 ||
 	    db_exec(copy, copy_models, NULL, err) < 0)
 		return -1;
 	return db_script(copy, "COMMIT", err);

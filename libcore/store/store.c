@@ -26,6 +26,15 @@ static const struct {
 	{ 0x01021997, "9P" },	  { 0x65735546, "FUSE" },
 };
 
+/*
+ * Each record is merged under a savepoint, whose journal would otherwise go to
+ * a file. The cache, of at most 32 MiB, holds all that one load of ingest
+ * writes.
+ */
+static const char writer_settings[] =
+	"PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL;"
+	" PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768";
+
 static int create_file(const char *path, struct error *err)
 {
 	struct path dir = path_parent(path);
@@ -132,12 +141,10 @@ static int prepare(struct store *store, enum store_access access,
 	if (access == STORE_WRITE)
 		sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL,
 			     NULL);
-	return db_script(
-		store,
-		access == STORE_WRITE
-			? "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL"
-			: "PRAGMA query_only = ON",
-		err);
+	return db_script(store,
+			 access == STORE_WRITE ? writer_settings
+					       : "PRAGMA query_only = ON",
+			 err);
 }
 
 /* SQLite takes three characters of a path for the syntax of a URI. */

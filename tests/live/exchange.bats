@@ -168,9 +168,11 @@ send_two() {
 @test "a user's file has their latest jobs, and waits for its turn" {
 	configure 'user_file_jobs = 3' 'user_file_s = 600'
 	minos ingest
-	records 1 5 '.job.uid = 4242 | .run.started_at += $n' | deliver
+	records 1 5 '.job.uid = 4242 | .run.started_at += $n | .timeline = [{duration_s: 9}] |
+		.moves = [{reason: "slow"}]' | deliver
 	holds "$(records 6 6 '.job.uid = 4242 | .run.started_at += $n' | deliver)" '.user_files == 0'
 	holds "$(minos jobs --store shared/users/4242.db --json)" 'map(.job_id) == [3, 4, 5]'
+	equal "$(sqlite3 shared/users/4242.db 'SELECT count(*) FROM timeline JOIN move USING (run_id)')" 3
 	configure 'user_file_s = 0'
 	minos ingest
 	holds "$(minos jobs --store shared/users/4242.db --json)" 'map(.job_id) == [4, 5, 6]'

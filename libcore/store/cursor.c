@@ -163,6 +163,7 @@ int cursor_next(struct cursor *cursor, json_t **row, struct error *err)
 	int step = sqlite3_step(statement);
 	int rc = 0;
 
+	*row = NULL;
 	if (step != SQLITE_ROW)
 		return step == SQLITE_DONE ? 0 : db_fail(cursor->store, err);
 	*row = json_object();

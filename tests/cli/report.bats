@@ -56,6 +56,10 @@ setup_file() {
 	minos import many.csv --gpu Many --tdp 750 --store many.db
 	minos report --store many.db --output many.html
 
+	minos sim generate --workloads 60 --seed 1 >trace.jsonl
+	minos sim run trace.jsonl --policy perfcentric --compare off --runs --json >sim.json
+	minos report --simulation sim.json --output sim.html
+
 	if [[ -d $MINOS_TEST_DATA ]]; then
 		minos import "$MINOS_TEST_DATA/sweeps/a100-traces.csv" --gpu A100 --tdp 300 --store a100.db
 		minos report --store a100.db --output a100.html
@@ -117,6 +121,26 @@ setup() {
 	equal "$(marks dendrogram | awk '/p90/ { sum += $2 == "like" ? $1 : 1 } END { print sum }')" 400
 	contains "$(jq -r .text seen.json)" "40 of the 400 swept"
 	contains "$(jq -r .text seen.json)" "the first 200 of 400"
+}
+
+@test "a simulation's report has its policies, and the savings of its runs" {
+	draws sim.html cluster-power savings predictions
+	equal "$(marks cluster-power | xargs)" "perfcentric:guarded off"
+	read -r total unit _ < <(marks savings | tail -n 1)
+	holds "$(<"$BATS_FILE_TMPDIR/sim.json")" "(.policies[0].runs | map(.gpu_saving_j) | add) /
+		{Wh: 3.6e3, kWh: 3.6e6, MWh: 3.6e9}.$unit / $total | near(1; 0.001)"
+}
+
+@test "a file that is no simulation is refused, and odd figures in one do no harm" {
+	echo '{"jobs": 3}' >other.json
+	run -1 minos report --simulation other.json --output page.html
+	contains "$output" "other.json: it lacks makespan_s"
+	for odd in null 0 -1e308 1e308 1e-308 '"<u>"'; do
+		jq "(.. | numbers) = $odd | .makespan_s = 0 | .energy_j = 1" "$BATS_FILE_TMPDIR/sim.json" >odd.json
+		minos report --simulation odd.json --output page.html
+		lacks "$(<page.html)" '<u>'
+		run -1 grep -E '="[^"]*(nan|inf)' page.html
+	done
 }
 
 @test "measured and simulated jobs are totalled apart" {

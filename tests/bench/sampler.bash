@@ -41,8 +41,9 @@ measure() {
 
 measure_bare() {
 	bench-sampler bare "${tables[@]}" &
-	measure $!
-	kill $!
+	local pid=$!
+	measure "$pid"
+	kill "$pid"
 }
 
 measure_minos() {

@@ -7,8 +7,8 @@ libcore_a_SOURCES += \
 	libcore/classes/classes_json.h \
 	libcore/classes/kind.c \
 	libcore/classes/kind.h \
-	libcore/classes/kmeans.c \
-	libcore/classes/kmeans.h \
+	libcore/classes/partition.c \
+	libcore/classes/partition.h \
 	libcore/classes/ward.c \
 	libcore/classes/ward.h \
 	libcore/store/classes.c \

@@ -200,8 +200,8 @@ static int partition_active(struct classes *classes, uint64_t seed,
 	for (size_t i = 0; i < active->count; i++)
 		points[i] = (struct xy){ active->items[i]->dram_pct,
 					 active->items[i]->sm_pct };
-	rc = kmeans_choose(points, active->count, seed, &classes->partition,
-			   err);
+	rc = partition_choose(points, active->count, seed, &classes->partition,
+			      err);
 	free(points);
 	return rc;
 }

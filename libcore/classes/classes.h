@@ -6,7 +6,7 @@
 #define MINOS_CLASSES_CLASSES_H
 
 #include "classes/kind.h"
-#include "classes/kmeans.h"
+#include "classes/partition.h"
 #include "classes/ward.h"
 #include "policy/workload.h"
 

@@ -22,8 +22,6 @@ libcore_a_SOURCES += \
 	libcore/model/host.h \
 	libcore/model/inventory.c \
 	libcore/model/inventory.h \
-	libcore/model/kmeans.c \
-	libcore/model/kmeans.h \
 	libcore/model/ledger.c \
 	libcore/model/ledger.h \
 	libcore/model/meter_log.c \

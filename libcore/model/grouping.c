@@ -2,8 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "model/kmeans.h"
+#include "util/kmeans.h"
 
 #define FIRST_THRESHOLD 0.95
 #define LAST_THRESHOLD 0.5
@@ -131,15 +132,37 @@ static bool form_group(struct matrix *matrix, size_t count, double threshold)
 	return fresh > 0;
 }
 
+/*
+ * The squared distance from a centre is the mean of those from its members,
+ * less their variance. So the time does not grow with the dimension.
+ */
+static void measure(const struct kmeans_space *space, const size_t *members,
+		    size_t size, double *squares)
+{
+	const double *between = space->points;
+	double variance = 0;
+
+	memset(squares, 0, space->count * sizeof(*squares));
+	for (size_t i = 0; i < size; i++)
+		for (size_t point = 0; point < space->count; point++)
+			squares[point] +=
+				between[members[i] * space->count + point];
+	for (size_t i = 0; i < size; i++)
+		variance += squares[members[i]] / (double)(2 * size * size);
+	for (size_t point = 0; point < space->count; point++)
+		squares[point] = squares[point] / (double)size - variance;
+}
+
 /* Takes the groups of the least k that has any. Returns how many, or -1. */
 static int extract(struct matrix *matrix, double threshold, struct error *err)
 {
+	struct kmeans_space space = { matrix->squares, matrix->count, measure };
 	struct kmeans kmeans;
 	int found = 0;
 
 	if (!has_new_pair(matrix, threshold))
 		return 0;
-	if (kmeans_init(&kmeans, matrix->squares, matrix->count, err) < 0) {
+	if (kmeans_init(&kmeans, space, matrix->count, err) < 0) {
 		kmeans_clear(&kmeans);
 		return -1;
 	}

@@ -15,6 +15,8 @@ libcore_a_SOURCES += \
 	libcore/util/hostlist.h \
 	libcore/util/json.c \
 	libcore/util/json.h \
+	libcore/util/kmeans.c \
+	libcore/util/kmeans.h \
 	libcore/util/log.c \
 	libcore/util/log.h \
 	libcore/util/random.c \
@@ -23,4 +25,5 @@ libcore_a_SOURCES += \
 	libcore/util/text.h
 
 unit_tests_SOURCES += \
+	tests/unit/kmeans.c \
 	tests/unit/util.c

@@ -59,18 +59,19 @@ TEST(ward_heights_account_for_the_spread_at_every_cut)
 	dendrogram_clear(&tree);
 }
 
-TEST(kmeans_finds_as_many_clusters_as_there_are)
+TEST(partition_finds_as_many_clusters_as_there_are)
 {
 	struct random random = { 3 };
 	struct partition best;
 	struct xy points[140];
 
-	for (size_t k = KMEANS_MIN_K; k <= 7; k += 2) {
+	for (size_t k = PARTITION_MIN_K; k <= 7; k += 2) {
 		for (size_t i = 0; i < 20 * k; i++)
 			points[i] = (struct xy){ 30.0 * (double)(i % k) +
 							 random_normal(&random),
 						 random_normal(&random) };
-		assert_ok(kmeans_choose(points, 20 * k, 1, &best, &unit_err));
+		assert_ok(
+			partition_choose(points, 20 * k, 1, &best, &unit_err));
 		assert_int_equal(best.k, k);
 		assert_true(best.silhouette > 0.9);
 		for (size_t i = 0; i < 20 * k; i++)
@@ -80,17 +81,17 @@ TEST(kmeans_finds_as_many_clusters_as_there_are)
 	}
 }
 
-TEST(kmeans_needs_three_distinct_points_and_one_more)
+TEST(partition_needs_three_distinct_points_and_one_more)
 {
 	struct xy points[] = {
 		{ 0, 0 }, { 0, 0 }, { 5, 5 }, { 5, 5 }, { 9, 0 }
 	};
 	struct partition best;
 
-	assert_ok(kmeans_choose(points, 4, 1, &best, &unit_err));
+	assert_ok(partition_choose(points, 4, 1, &best, &unit_err));
 	assert_int_equal(best.k, 0);
 	free(best.clusters);
-	assert_ok(kmeans_choose(points, 5, 1, &best, &unit_err));
+	assert_ok(partition_choose(points, 5, 1, &best, &unit_err));
 	assert_int_equal(best.k, 3);
 	assert_near(best.silhouette, 4.0 / 5, 1e-12);
 	free(best.clusters);

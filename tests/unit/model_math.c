@@ -2,7 +2,6 @@
 #include "tests/unit/unit.h"
 
 #include "model/grouping.h"
-#include "model/kmeans.h"
 #include "model/series.h"
 #include "util/array.h"
 
@@ -41,29 +40,6 @@ TEST(model_series_interpolates_across_short_gaps)
 	assert_true(isnan(series_at(&series, 0, -0.6)));
 	assert_true(isnan(series_at(&series, 0, 6.5)));
 	series_clear(&series);
-}
-
-TEST(model_kmeans_finds_clusters_on_a_line)
-{
-	static const double points[] = { 0, 1, 2, 10, 11, 30 };
-	double squares[6][6];
-	struct kmeans kmeans;
-	const size_t *in;
-
-	for (size_t a = 0; a < 6; a++)
-		for (size_t b = 0; b < 6; b++)
-			squares[a][b] = pow(points[a] - points[b], 2);
-	assert_ok(kmeans_init(&kmeans, &squares[0][0], 6, &unit_err));
-	in = kmeans.clusters;
-	assert_true(kmeans_grow(&kmeans));
-	assert_true(in[0] == in[4] && in[4] != in[5]);
-	assert_true(kmeans_grow(&kmeans));
-	assert_true(in[0] == in[1] && in[1] == in[2] && in[2] != in[3] &&
-		    in[3] == in[4] && in[4] != in[5]);
-	while (kmeans_grow(&kmeans))
-		continue;
-	assert_int_equal(kmeans.k, 6);
-	kmeans_clear(&kmeans);
 }
 
 TEST(model_groups_form_as_the_threshold_falls)

@@ -1,14 +1,14 @@
-/* k-means in the plane, with k chosen by the silhouette score. */
-#ifndef MINOS_CLASSES_KMEANS_H
-#define MINOS_CLASSES_KMEANS_H
+/* Clusters of points in the plane, as many as the silhouette score favours. */
+#ifndef MINOS_CLASSES_PARTITION_H
+#define MINOS_CLASSES_PARTITION_H
 
 #include <stddef.h>
 #include <stdint.h>
 
 #include "util/error.h"
 
-#define KMEANS_MIN_K 3
-#define KMEANS_MAX_K 17
+#define PARTITION_MIN_K 3
+#define PARTITION_MAX_K 17
 
 struct xy {
 	double x;
@@ -18,8 +18,8 @@ struct xy {
 struct partition {
 	size_t k;
 	double silhouette; /* from -1 to 1 */
-	struct xy centers[KMEANS_MAX_K];
-	size_t sizes[KMEANS_MAX_K];
+	struct xy centers[PARTITION_MAX_K];
+	size_t sizes[PARTITION_MAX_K];
 	uint8_t *clusters; /* of each point */
 };
 
@@ -28,7 +28,7 @@ struct partition {
  * best. If there is none, k is 0 and the silhouette NAN. The same points and
  * SEED give the same result. The caller frees BEST->clusters.
  */
-int kmeans_choose(const struct xy *points, size_t count, uint64_t seed,
-		  struct partition *best, struct error *err);
+int partition_choose(const struct xy *points, size_t count, uint64_t seed,
+		     struct partition *best, struct error *err);
 
 #endif

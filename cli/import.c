@@ -1,16 +1,24 @@
 #include "store/import.h"
 
-#include "cli/command.h"
+#include <string.h>
 
-static struct import import;
+#include "cli/log_options.h"
+#include "cli/progress.h"
+#include "store/names.h"
+#include "util/text.h"
+
+static const char *gpu;
+static const char *workload;
+static enum util_source source;
 
 static const struct cli_option options[] = {
-	OPTION_TEXT("gpu", "MODEL", import.model,
+	OPTION_TEXT("gpu", "MODEL", gpu,
 		    "The GPU model that the table was measured on."),
-	OPTION_NUMBER("tdp", "WATTS", import.tdp_w, 1, 10000, "Its TDP."),
-	OPTION_ENUM("source", "SOURCE", import.source, util_source_names,
+	OPTION_ENUM("source", "SOURCE", source, util_source_names,
 		    "Where its utilization came from: activity (the default) "
 		    "or kernel."),
+	OPTION_TEXT("workload", "NAME", workload,
+		    "Attach the files, a profiler's output, to this workload."),
 	OPTION_END,
 };
 
@@ -19,45 +27,178 @@ static const struct column details[] = {
 	{ "workloads", "Workloads", STYLE_WHOLE },
 	{ "references", "References", STYLE_WHOLE },
 	{ "points", "Points", STYLE_WHOLE },
+	{ "workload", "Workload", STYLE_TEXT },
+	{ "kernels", "Kernel launches", STYLE_WHOLE },
+	{ "sm_util", "Compute utilization", STYLE_PERCENT },
+	{ "dram_util", "Memory utilization", STYLE_PERCENT },
 	COLUMN_END,
 };
 
-static int run(const struct invocation *call, struct error *err)
+static int print(const struct invocation *call, json_t *result,
+		 struct error *err)
 {
-	struct store *store = NULL;
-	struct sweep_table table;
-	json_t *result;
-	int rc = -1;
-
-	if (!import.model || import.tdp_w == 0)
-		return fail_usage(err, "--gpu and --tdp are needed");
-	if (sweep_table_read(call->operands[0], &table, err) == 0 &&
-	    sweep_table_measure(&table, import.tdp_w, err) == 0 &&
-	    (store = store_open(call->store_path, STORE_WRITE, err)))
-		rc = store_import(store, &table, &import, err);
-	store_close(store);
-	sweep_table_clear(&table);
-	if (rc < 0)
-		return -1;
-	result = json_pack("{s:s, s:I, s:I, s:I}", "gpu_model",
-			   import.stored_model, "workloads",
-			   (json_int_t)import.workloads, "references",
-			   (json_int_t)import.references, "points",
-			   (json_int_t)import.points);
 	return result ? output_object(call->format, result, details)
 		      : fail_memory(err);
+}
+
+static int attach(const struct invocation *call, struct error *err)
+{
+	struct analysis analysis;
+	const struct kernel_summary *kernels = &analysis.kernels;
+	struct store *store;
+	int64_t id;
+	int rc = -1;
+
+	if (log_read_operands(call, &analysis, err) < 0)
+		return -1;
+	if (analysis.power.gpus)
+		return fail(err, "only a profiler's output can be attached; a "
+				 "power log belongs in a sweep table");
+	store = store_open(call->store_path, STORE_WRITE, err);
+	if (store &&
+	    store_resolve_workload(store, workload, gpu, &id, err) == 0)
+		rc = store_attach_kernels(store, id, kernels, err);
+	store_close(store);
+	if (rc < 0)
+		return -1;
+	return print(call,
+		     json_pack("{s:o, s:I, s:f, s:f}", "workload",
+			       json_text_or_null(workload), "kernels",
+			       (json_int_t)kernels->launches, "sm_util",
+			       kernels_sm_pct(kernels), "dram_util",
+			       kernels_dram_pct(kernels)),
+		     err);
+}
+
+/* These two take over INPUT. */
+static int read_sweep(struct input *input, struct reference_set *set,
+		      struct error *err)
+{
+	struct path name = path_of("%s", input_name(input));
+	struct sweep_table table;
+	int rc = sweep_table_from_input(input, &table, err);
+
+	if (rc == 0)
+		rc = references_from_sweep(&table, name.text, source,
+					   &log_settings, set, err);
+	sweep_table_clear(&table);
+	return rc;
+}
+
+static bool has_one_model(const struct reference_set *set)
+{
+	for (size_t i = 1; i < set->count; i++)
+		if (strcmp(set->items[i].gpu_model, set->items->gpu_model) != 0)
+			return false;
+	return true;
+}
+
+static int read_export(struct input *input, struct reference_set *set,
+		       struct error *err)
+{
+	double tdp_w = log_settings.power.tdp_w;
+	int rc = references_read(input, set, err);
+
+	input_close(input);
+	if (rc < 0)
+		return -1;
+	if (gpu && !has_one_model(set))
+		return fail_usage(err,
+				  "--gpu cannot rename several GPU models");
+	for (size_t i = 0; tdp_w != 0 && i < set->count; i++)
+		if (set->items[i].tdp_w != tdp_w)
+			return fail_usage(
+				err,
+				"the export's spikes are measured against "
+				"%g W, which --tdp cannot change",
+				set->items[i].tdp_w);
+	return 0;
+}
+
+static int read_references(const char *path, struct reference_set *set,
+			   struct error *err)
+{
+	struct input *input = input_open(path, &progress_observer, err);
+
+	if (!input)
+		return -1;
+	if (input_is_json(input))
+		return read_export(input, set, err);
+	if (gpu && log_settings.power.tdp_w != 0)
+		return read_sweep(input, set, err);
+	input_close(input);
+	return fail_usage(err, "--gpu and --tdp are needed");
+}
+
+static int name_model(struct store *store, struct reference_set *set,
+		      struct error *err)
+{
+	char model[GPU_MODEL_SIZE];
+
+	if (store_name_model(store, gpu, model, err) < 0)
+		return -1;
+	for (size_t i = 0; i < set->count; i++)
+		TEXT_COPY(set->items[i].gpu_model, model);
+	return 0;
+}
+
+static int load(const struct invocation *call, struct reference_set *set,
+		struct error *err)
+{
+	struct store *store = store_open(call->store_path, STORE_WRITE, err);
+	struct import_counts counts;
+	int rc = store && (!gpu || name_model(store, set, err) == 0)
+			 ? store_import(store, set, &counts, err)
+			 : -1;
+
+	store_close(store);
+	if (rc < 0)
+		return -1;
+	return print(
+		call,
+		json_pack("{s:s?, s:I, s:I, s:I}", "gpu_model",
+			  has_one_model(set) ? set->items->gpu_model : NULL,
+			  "workloads", (json_int_t)counts.workloads,
+			  "references", (json_int_t)counts.references, "points",
+			  (json_int_t)counts.points),
+		err);
+}
+
+static int run(const struct invocation *call, struct error *err)
+{
+	struct reference_set set = { 0 };
+	int rc;
+
+	if (workload)
+		return attach(call, err);
+	if (call->operand_count > 1)
+		return fail_usage(err, "give one table at a time");
+	rc = read_references(call->operands[0], &set, err);
+	progress_end();
+	if (rc == 0)
+		rc = load(call, &set, err);
+	reference_set_clear(&set);
+	return rc;
 }
 
 static const struct command command = {
 	.name = "import",
 	.group = GROUP_REFERENCES,
-	.summary = "Load a sweep table as references",
-	.operands = "TABLE",
+	.summary = "Load a sweep table, an export or a kernel profile",
+	.operands = "FILE...",
+	.description =
+		"A sweep table has the columns workload, clock_mhz, runtime_s, "
+		"sm_util and dram_util, and may have app, power_w, trace and "
+		"kernels; it needs --gpu and --tdp. The output of 'minos "
+		"export' "
+		"needs neither. A workload imported before is replaced, and a "
+		"failed import changes nothing. A FILE of - is standard input.",
 	.example = "minos import a100.csv --gpu A100 --tdp 500",
 	.flags = COMMAND_STORE | COMMAND_JSON,
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.options = options,
+	.shared_options = log_options,
 	.run = run,
 };
 COMMAND(command);

@@ -17,6 +17,8 @@
 #define BLOCK_BYTES (64 << 10)
 /* With room for two lines' worth, input_peek seldom has to move the text. */
 #define BUFFER_BYTES (2 * INPUT_MAX_LINE_BYTES + 2 * BLOCK_BYTES + 3)
+/* Warnings and prompts may come first. */
+#define JSON_SEARCH_LINES 10
 
 struct input {
 	int fd;
@@ -133,6 +135,22 @@ const char *input_peek(struct input *input, size_t *size, struct error *err)
 			return NULL;
 	*size = (size_t)(input->end - input->start);
 	return input->start;
+}
+
+bool input_is_json(const struct input *input)
+{
+	const char *text = input->start;
+
+	/* Nsight Compute passes on what the program prints, JSON or not. */
+	if (strstr(text, "==PROF=="))
+		return false;
+	for (int line = 0; *text && line < JSON_SEARCH_LINES; line++) {
+		text += strspn(text, " \t\n[");
+		if (*text == '{' && text[1 + strspn(text + 1, " \t\n")] == '"')
+			return true;
+		text = strchrnul(text, '\n');
+	}
+	return false;
 }
 
 void input_skip(struct input *input, size_t size)

@@ -41,6 +41,9 @@ size_t input_line_number(const struct input *input);
  */
 const char *input_peek(struct input *input, size_t *size, struct error *err);
 
+/* Whether one of the first few lines opens a JSON object or a list of them. */
+bool input_is_json(const struct input *input);
+
 /* Takes SIZE bytes of what input_peek gave. */
 void input_skip(struct input *input, size_t size);
 

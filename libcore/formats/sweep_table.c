@@ -4,124 +4,196 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/power_log.h"
-#include "formats/table.h"
+#include "formats/measure.h"
 #include "util/array.h"
 #include "util/file.h"
 #include "util/text.h"
 
-enum number {
+enum figure {
 	CLOCK,
 	RUNTIME,
 	SM,
 	DRAM,
 	POWER,
-	NUMBER_COUNT,
+	FIGURE_COUNT,
 };
 
 static const struct {
 	const char *name;
+	const char *stem; /* the name without its unit */
+	enum quantity quantity;
+	double scale;
 	double min;
 	double max;
-	bool needs_column;
-	bool needs_cell;
-} numbers[NUMBER_COUNT] = {
-	[CLOCK] = { "clock_mhz", 1, CLOCK_MAX_MHZ, true, true },
-	[RUNTIME] = { "runtime_s", 1e-9, 1e9, true, true },
-	[SM] = { "sm_util", 0, 100, true, false },
-	[DRAM] = { "dram_util", 0, 100, true, false },
-	[POWER] = { "power_w", 1, 1e5, false, false },
+} figures[FIGURE_COUNT] = {
+	[CLOCK] = { "clock_mhz", "clock", QUANTITY_CLOCK, NAN, 10,
+		    CLOCK_MAX_MHZ },
+	[RUNTIME] = { "runtime_s", "runtime", QUANTITY_TIME, NAN, 1e-9, 1e9 },
+	[SM] = { "sm_util", "sm_util", QUANTITY_PERCENT, 1, 0, 100 },
+	[DRAM] = { "dram_util", "dram_util", QUANTITY_PERCENT, 1, 0, 100 },
+	[POWER] = { "power_w", "power", QUANTITY_POWER, 1, 1, 1e5 },
 };
 
-struct columns {
+struct reader {
+	struct table *source;
+	struct path dir; /* that the paths in cells start from */
 	int workload;
 	int app;
 	int trace;
-	struct path dir; /* that the paths in cells start from */
-	int numbers[NUMBER_COUNT];
+	int kernels;
+	struct measure measures[FIGURE_COUNT];
+	struct skipped untimed;
 };
 
-static int find_columns(const struct table *source, struct columns *columns,
-			struct error *err)
+static bool is_sweep_header(const struct table *source, const void *unused)
 {
-	columns->app = table_column(source, "app");
-	columns->trace = table_column(source, "trace");
-	columns->workload = table_require(source, "workload", err);
-	if (columns->workload < 0)
+	(void)unused;
+	return table_column(source, "workload") >= 0;
+}
+
+static int find_columns(struct reader *reader, struct error *err)
+{
+	const struct table *source = reader->source;
+	bool has_files;
+
+	reader->app = table_column(source, "app");
+	reader->trace = table_column(source, "trace");
+	reader->kernels = table_column(source, "kernels");
+	reader->workload = table_require(source, "workload", err);
+	if (reader->workload < 0)
 		return -1;
-	for (size_t i = 0; i < NUMBER_COUNT; i++) {
-		columns->numbers[i] =
-			table_require(source, numbers[i].name, err);
-		if (columns->numbers[i] < 0 && numbers[i].needs_column)
+	has_files = reader->trace >= 0 || reader->kernels >= 0;
+	for (size_t i = 0; i < FIGURE_COUNT; i++) {
+		struct measure *measure = &reader->measures[i];
+		bool needed = i <= RUNTIME || (i <= DRAM && !has_files);
+
+		*measure = measure_find(source, figures[i].stem,
+					figures[i].quantity, figures[i].scale);
+		if (measure->column < 0 && needed)
+			return table_fail(source, err,
+					  "there is no column '%s'",
+					  figures[i].name);
+		if (measure->column >= 0 &&
+		    table_check_unique(source, measure->column, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int read_row(const struct table *source, const struct columns *columns,
-		    struct sweep_row *row, struct error *err)
+static int read_figures(struct reader *reader, double *values,
+			struct error *err)
 {
-	const char *name = table_text(source, columns->workload);
-	const char *trace = table_text(source, columns->trace);
-	double values[NUMBER_COUNT];
+	for (size_t i = 0; i < FIGURE_COUNT; i++) {
+		struct measure *measure = &reader->measures[i];
 
-	for (size_t i = 0; i < NUMBER_COUNT; i++) {
-		if (table_number(source, columns->numbers[i], &values[i], err) <
+		if (measure_number(measure, reader->source, &values[i], err) <
 		    0)
 			return -1;
-		if (isnan(values[i]) ? numbers[i].needs_cell
-				     : values[i] < numbers[i].min ||
-					       values[i] > numbers[i].max) {
-			error_set(err, "%s is '%s', but must be from %g to %g",
-				  numbers[i].name,
-				  table_text(source, columns->numbers[i]),
-				  numbers[i].min, numbers[i].max);
-			return table_blame(source, err);
-		}
+		if (values[i] < figures[i].min || values[i] > figures[i].max)
+			return table_fail(
+				reader->source, err,
+				"%s is '%.64s', but must be from %g to %g",
+				figures[i].name,
+				table_text(reader->source, measure->column),
+				figures[i].min, figures[i].max);
 	}
-	if (!*name || strlen(name) >= sizeof(row->workload)) {
-		error_set(err, "a workload's name is 1 to %zu bytes long",
-			  sizeof(row->workload) - 1);
-		return table_blame(source, err);
+	return 0;
+}
+
+static int read_name(const struct reader *reader, int column, char *name,
+		     struct error *err)
+{
+	const char *text = table_text(reader->source, column);
+
+	if (strlen(text) >= WORKLOAD_NAME_SIZE ||
+	    (!*text && column == reader->workload))
+		return table_fail(reader->source, err,
+				  "a workload's name is 1 to %d bytes long",
+				  WORKLOAD_NAME_SIZE - 1);
+	text_clean(name, WORKLOAD_NAME_SIZE, text);
+	return 0;
+}
+
+static int read_path(const struct reader *reader, int column, char **path,
+		     struct error *err)
+{
+	const char *text = table_text(reader->source, column);
+	struct cell_number unused;
+
+	if (table_cell(reader->source, column, &unused) == NUMBER_ABSENT)
+		return 0;
+	*path = strdup(*text == '/'
+			       ? text
+			       : path_of("%s/%s", reader->dir.text, text).text);
+	return *path ? 0 : fail_memory(err);
+}
+
+static int read_row(struct reader *reader, struct sweep_table *table,
+		    struct error *err)
+{
+	double values[FIGURE_COUNT];
+	struct sweep_row *row;
+
+	if (read_figures(reader, values, err) < 0)
+		return -1;
+	/* A run that failed leaves its row without a time. */
+	if (isnan(values[CLOCK]) || isnan(values[RUNTIME])) {
+		skipped_add(&reader->untimed, table_line(reader->source));
+		return 0;
 	}
-	TEXT_CLEAN(row->workload, name);
-	TEXT_CLEAN(row->app, table_text(source, columns->app));
+	row = array_grow(table->rows, table->count, sizeof(*row));
+	if (!row)
+		return fail_memory(err);
+	table->rows = row;
+	row += table->count++;
 	row->clock_mhz = (uint32_t)lround(values[CLOCK]);
 	row->runtime_s = values[RUNTIME];
 	row->sm_pct = values[SM];
 	row->dram_pct = values[DRAM];
 	row->power_w = values[POWER];
-	if (*trace &&
-	    !(row->trace = strdup(
-		      *trace == '/' ? trace
-				    : path_of("%s/%s", columns->dir.text, trace)
-					      .text)))
-		return fail_memory(err);
-	return 0;
+	row->line = table_line(reader->source);
+	if (row->clock_mhz > table->top_mhz)
+		table->top_mhz = row->clock_mhz;
+	if (read_name(reader, reader->workload, row->workload, err) < 0 ||
+	    read_name(reader, reader->app, row->app, err) < 0 ||
+	    read_path(reader, reader->trace, &row->trace, err) < 0)
+		return -1;
+	return read_path(reader, reader->kernels, &row->kernels, err);
 }
 
-static int read_rows(struct table *source, const char *path,
-		     struct sweep_table *table, struct error *err)
+/* DCGM gives fractions, and a table of them would look like idle programs. */
+static void warn_of_fractions(const struct input *input,
+			      const struct sweep_table *table)
 {
-	struct columns columns = { .dir = path_parent(path) };
+	double highest = 0;
+
+	for (size_t i = 0; i < table->count; i++)
+		highest = fmax(highest, fmax(table->rows[i].sm_pct,
+					     table->rows[i].dram_pct));
+	if (highest > 0 && highest <= 1)
+		input_notice(input, "no utilization is above 1; they are read "
+				    "as percentages, not as fractions");
+}
+
+static int read_rows(struct reader *reader, struct sweep_table *table,
+		     struct error *err)
+{
+	const struct input *input = table_input(reader->source);
 	int more;
 
-	if (find_columns(source, &columns, err) < 0)
+	reader->dir = path_parent(input_name(input));
+	if (find_columns(reader, err) < 0)
 		return -1;
-	while ((more = table_next(source, err)) == 1) {
-		struct sweep_row *rows =
-			array_grow(table->rows, table->count, sizeof(*rows));
-
-		if (!rows)
-			return fail_memory(err);
-		table->rows = rows;
-		if (read_row(source, &columns, &rows[table->count], err) < 0)
+	while ((more = table_next(reader->source, err)) == 1)
+		if (read_row(reader, table, err) < 0)
 			return -1;
-		if (rows[table->count].clock_mhz > table->top_mhz)
-			table->top_mhz = rows[table->count].clock_mhz;
-		table->count++;
-	}
-	return more;
+	if (more < 0)
+		return -1;
+	input_report(input, &reader->untimed, "row",
+		     "without a clock or a run time");
+	warn_of_fractions(input, table);
+	return table->count ? 0
+			    : fail(err, "%s has no rows", input_name(input));
 }
 
 static int by_workload_and_clock(const void *left, const void *right)
@@ -130,54 +202,39 @@ static int by_workload_and_clock(const void *left, const void *right)
 	const struct sweep_row *b = right;
 	int order = strcmp(a->workload, b->workload);
 
-	return order ? order : (int)a->clock_mhz - (int)b->clock_mhz;
+	if (!order)
+		order = (int)a->clock_mhz - (int)b->clock_mhz;
+	return order ? order : (a->line > b->line) - (a->line < b->line);
+}
+
+int sweep_table_from_input(struct input *input, struct sweep_table *table,
+			   struct error *err)
+{
+	struct reader reader = {
+		.source = table_from_input(input, is_sweep_header, NULL, err),
+	};
+	int rc;
+
+	*table = (struct sweep_table){ 0 };
+	rc = reader.source ? read_rows(&reader, table, err) : -1;
+	table_close(reader.source);
+	if (rc == 0)
+		qsort(table->rows, table->count, sizeof(*table->rows),
+		      by_workload_and_clock);
+	return rc;
 }
 
 int sweep_table_read(const char *path, struct sweep_table *table,
 		     struct error *err)
 {
-	struct table *source = table_open(path, err);
-	int rc;
-
-	*table = (struct sweep_table){ 0 };
-	if (!source)
-		return -1;
-	rc = read_rows(source, path, table, err);
-	table_close(source);
-	if (rc < 0)
-		return -1;
-	if (!table->count)
-		return fail(err, "%s has no rows", path);
-	qsort(table->rows, table->count, sizeof(*table->rows),
-	      by_workload_and_clock);
-	return 0;
-}
-
-int sweep_table_measure(struct sweep_table *table, double tdp_w,
-			struct error *err)
-{
-	for (size_t i = 0; i < table->count; i++) {
-		struct sweep_row *row = &table->rows[i];
-		struct power_log log = { .tdp_w = tdp_w };
-
-		if (!row->trace)
-			continue;
-		if (power_log_read(row->trace, &log, err) < 0)
-			return -1;
-		if (!(row->profile = malloc(sizeof(*row->profile))))
-			return fail_memory(err);
-		*row->profile = log.profile;
-		if (isnan(row->power_w))
-			row->power_w = log.power_w;
-	}
-	return 0;
+	return sweep_table_from_input(input_open(path, NULL, err), table, err);
 }
 
 void sweep_table_clear(struct sweep_table *table)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		free(table->rows[i].trace);
-		free(table->rows[i].profile);
+		free(table->rows[i].kernels);
 	}
 	free(table->rows);
 	*table = (struct sweep_table){ 0 };

@@ -2,9 +2,8 @@
 #ifndef MINOS_FORMATS_SWEEP_TABLE_H
 #define MINOS_FORMATS_SWEEP_TABLE_H
 
+#include "formats/input.h"
 #include "policy/workload.h"
-#include "profile/profile.h"
-#include "util/error.h"
 
 /* Rows of one workload at one clock are repeats. What is absent is NAN. */
 struct sweep_row {
@@ -15,8 +14,9 @@ struct sweep_row {
 	double power_w;
 	double sm_pct;
 	double dram_pct;
-	char *trace;		 /* the path of a power log, or NULL */
-	struct profile *profile; /* of that log, once measured; or NULL */
+	char *trace;   /* the path of a power log, or NULL */
+	char *kernels; /* the path of a profiler's output, or NULL */
+	size_t line;
 };
 
 struct sweep_table {
@@ -29,9 +29,9 @@ struct sweep_table {
 int sweep_table_read(const char *path, struct sweep_table *table,
 		     struct error *err);
 
-/* Reads the logs that the rows name, and fills in what the rows leave out. */
-int sweep_table_measure(struct sweep_table *table, double tdp_w,
-			struct error *err);
+/* The same from INPUT, which it takes over. */
+int sweep_table_from_input(struct input *input, struct sweep_table *table,
+			   struct error *err);
 
 void sweep_table_clear(struct sweep_table *table);
 

@@ -1,10 +1,14 @@
 #include "formats/timestamp.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "formats/number.h"
+#include "util/array.h"
 
 #define SECONDS_PER_DAY 86400
+#define YEAR_2000_S 946684800.0
+#define YEAR_2100_S 4102444800.0
 
 struct date {
 	int year;
@@ -174,4 +178,15 @@ int timestamp_parse(const char *text, double *epoch_s, struct error *err)
 			text);
 	*epoch_s = (double)days * SECONDS_PER_DAY - offset_s + seconds;
 	return 0;
+}
+
+double timestamp_epoch_scale(double number)
+{
+	static const double scales[] = { 1, 1e-3, 1e-6, 1e-9 };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(scales); i++)
+		if (number * scales[i] >= YEAR_2000_S &&
+		    number * scales[i] < YEAR_2100_S)
+			return scales[i];
+	return NAN;
 }

@@ -17,4 +17,11 @@
  */
 int timestamp_parse(const char *text, double *epoch_s, struct error *err);
 
+/*
+ * What a bare NUMBER must be multiplied by, if it counts seconds since 1970 or
+ * their thousandths, millionths or billionths, to a date in this century; or
+ * NAN.
+ */
+double timestamp_epoch_scale(double number);
+
 #endif

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/keeping.h"
+#include "cluster/shared.h"
 #include "job/fingerprint.h"
 #include "node/control.h"
 #include "node/finish.h"
@@ -136,6 +138,22 @@ static int tell_sampler(const struct config *config, uint32_t job_id,
 	return fd;
 }
 
+static int choose_store(const struct invocation *call, struct config *config,
+			struct error *err)
+{
+	if (keeping_is_of_site(call))
+		return 0;
+	if (cluster_is_configured(config))
+		return fail(err,
+			    "this node's records go to the cluster's store; "
+			    "for another, give a --config without "
+			    "shared_dir");
+	config->store.aside = true;
+	return TEXT_COPY(config->store.path, call->store_path)
+		       ? 0
+		       : fail(err, "the store's path is too long");
+}
+
 static int run(const struct invocation *call, struct error *err)
 {
 	static struct config config;
@@ -151,9 +169,8 @@ static int run(const struct invocation *call, struct error *err)
 	if (user && !found)
 		return fail(err, "there is no user '%s'", user);
 	config = *call->config;
-	if (!TEXT_COPY(config.store.path, call->store_path))
-		return fail(err, "the store's path is too long");
-	if (request_check(&request, &config.policy, err) < 0)
+	if (choose_store(call, &config, err) < 0 ||
+	    request_check(&request, &config.policy, err) < 0)
 		return -1;
 	log_open(config.node.log_file);
 	describe_job(call, found, &arrival);

@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/curve.h"
+#include "cluster/shared.h"
 #include "job/job.h"
 #include "job/sbatch.h"
 #include "job/submission.h"
@@ -19,7 +20,12 @@
 
 /* A GPU rounds a cap down to one of its steps, which are at most this apart. */
 #define CLOCK_STEP_MHZ 15
-#define RECORD_POLL_S 0.1
+
+/* A single host's epilog stores the record; a cluster's comes by two timers. */
+static const struct wait {
+	double poll_s;
+	double patience_s;
+} host_wait = { 0.1, 20 }, cluster_wait = { 2, 600 };
 
 static const double default_shares_of_top[] = { 0.9, 0.8, 0.7, 0.6 };
 
@@ -30,7 +36,7 @@ static struct {
 static uint32_t repeats = 1;
 static bool pinned;
 static const char *public_name;
-static double patience_s = 600;
+static double patience_s = NAN;
 
 static int parse_clocks(const char *text, void *unused, struct error *err)
 {
@@ -62,7 +68,7 @@ static const struct cli_option options[] = {
 		    "A name for the reference that every user may see."),
 	OPTION_NUMBER("patience", "SECONDS", patience_s, 0, 86400,
 		      "How long a finished job may take to reach the store; "
-		      "600 by default."),
+		      "by default 600 on a cluster, and 20 on a single host."),
 	OPTION_END,
 };
 
@@ -117,7 +123,11 @@ static uint32_t runs_done(const struct sweep *sweep, uint32_t clock_mhz,
 
 static int await_record(struct sweep *sweep, uint32_t job_id, struct error *err)
 {
-	uint64_t deadline_ns = clock_after(patience_s);
+	const struct wait *wait = cluster_is_configured(sweep->call->config)
+					  ? &cluster_wait
+					  : &host_wait;
+	uint64_t deadline_ns =
+		clock_after(isnan(patience_s) ? wait->patience_s : patience_s);
 
 	while (refresh(sweep, err) == 0) {
 		if (member(sweep->latest, "job_id") == job_id &&
@@ -129,7 +139,7 @@ static int await_record(struct sweep *sweep, uint32_t job_id, struct error *err)
 				    "job %u has ended but is not in the store; "
 				    "did it ask for a GPU?",
 				    job_id);
-		clock_sleep_until(clock_after(RECORD_POLL_S));
+		clock_sleep_until(clock_after(wait->poll_s));
 	}
 	return -1;
 }
@@ -226,6 +236,13 @@ static int run_sweep(struct sweep *sweep, struct error *err)
 	return conclude(sweep, err);
 }
 
+/* On a single host, the first job's epilog makes a store that is missing. */
+static bool can_name(const struct invocation *call)
+{
+	return access(call->store_path, W_OK) == 0 ||
+	       (errno == ENOENT && !cluster_is_configured(call->config));
+}
+
 static int run(const struct invocation *call, struct error *err)
 {
 	const struct passwd *account = getpwuid(getuid());
@@ -244,6 +261,11 @@ static int run(const struct invocation *call, struct error *err)
 		return fail(err, "cannot read the job's script");
 	if (request.array_size)
 		return fail_usage(err, "sweep one task, not an array");
+	if (public_name && !can_name(call))
+		return fail_errno(err,
+				  "--name needs to write the store, which only "
+				  "root on its host can: %s",
+				  call->store_path);
 	rc = run_sweep(&sweep, err);
 	json_decref(sweep.latest);
 	json_decref(sweep.curve);

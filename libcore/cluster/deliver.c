@@ -17,7 +17,7 @@ int outbox_deliver(const struct config *config, struct error *err)
 
 	if (cluster_is_configured(config))
 		return 0;
-	if (spool_measure(state_path(config, "outbox").text, &outbox, err) < 0)
+	if (spool_measure(state_outbox(config).text, &outbox, err) < 0)
 		return -1;
 	if (!outbox.files)
 		return 0;

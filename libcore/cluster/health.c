@@ -22,8 +22,7 @@ static int read_age(const char *path, double *age_s, struct error *err)
 int health_of_node(const struct config *config, struct node_health *health,
 		   struct error *err)
 {
-	if (spool_measure(state_path(config, "outbox").text, &health->outbox,
-			  err) < 0)
+	if (spool_measure(state_outbox(config).text, &health->outbox, err) < 0)
 		return -1;
 	return read_age(state_path(config, NODE_MANIFEST).text,
 			&health->snapshot_age_s, err);

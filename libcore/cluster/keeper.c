@@ -31,8 +31,8 @@ int keeper_take_records(struct keeper *keeper, struct error *err)
 {
 	const struct config *config = keeper->shared.config;
 	bool cluster = cluster_is_configured(config);
-	struct path dir = cluster ? shared_path(config, "inbox")
-				  : state_path(config, "outbox");
+	struct path dir =
+		cluster ? shared_path(config, "inbox") : state_outbox(config);
 
 	if ((!cluster && state_prepare(config, err) < 0) ||
 	    intake_drain(&keeper->shared, keeper->store, dir.text,

@@ -137,7 +137,7 @@ int shared_expire(const struct shared *shared, struct error *err)
 		for (int shard = 0; shard < INBOX_SHARDS; shard++)
 			spool_tidy(shard_path(shared, shard).text);
 	} else {
-		spool_tidy(state_path(config, "outbox").text);
+		spool_tidy(state_outbox(config).text);
 	}
 	return account_resume(0, err);
 }

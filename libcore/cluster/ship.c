@@ -104,7 +104,7 @@ static int send_outbox(void *data, struct error *err)
 	if (!loading)
 		return fail_memory(err);
 	loading->voyage = voyage;
-	loading->outbox = state_path(voyage->transport.shared.config, "outbox");
+	loading->outbox = state_outbox(voyage->transport.shared.config);
 	spool_tidy(loading->outbox.text);
 	rc = dir_each(loading->outbox.text, load_record, loading, err);
 	if (rc == 0)
@@ -150,7 +150,7 @@ int cluster_ship(const struct config *config, struct shipment *shipment,
 	rc = attempt(send_outbox, &voyage, err);
 	if (rc < 0)
 		error_wrap(err, "records wait in %s",
-			   state_path(config, "outbox").text);
+			   state_outbox(config).text);
 	if (attempt(fetch_snapshot, &voyage, &problem) < 0) {
 		if (rc == 0)
 			rc = fail(err, "no new snapshot: %s", problem.text);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,6 +12,9 @@
 #include "node/state.h"
 #include "store/publications.h"
 #include "util/clock.h"
+
+/* Larger ones come less often, which bounds what all the nodes copy. */
+#define FULL_RATE_BYTES (8 << 20)
 
 static struct path snapshot_name(uint64_t generation)
 {
@@ -97,6 +101,12 @@ static int announce(const struct shared *shared, struct shelf *shelf,
 	return account_resume(rc, err);
 }
 
+static double interval_s(const struct shelf *shelf)
+{
+	return shelf->config->cluster.snapshot_s *
+	       fmax(1, (double)shelf->manifest.bytes / FULL_RATE_BYTES);
+}
+
 int snapshot_publish(const struct shared *shared, struct store *store,
 		     bool *published, struct error *err)
 {
@@ -113,7 +123,7 @@ int snapshot_publish(const struct shared *shared, struct store *store,
 	     store_mark_due(store, AUDIENCE_NODES, AUDIENCE_NODES, err) < 0))
 		return -1;
 	if (store_list_due(store, AUDIENCE_NODES, AUDIENCE_NODES,
-			   shelf.config->cluster.snapshot_s, &due, err) == 0 &&
+			   interval_s(&shelf), &due, err) == 0 &&
 	    (!due.count ||
 	     store_extract(store, AUDIENCE_NODES, 0, &extract, err) == 0) &&
 	    announce(shared, &shelf, &extract, err) == 0)

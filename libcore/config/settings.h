@@ -81,6 +81,8 @@ struct guard_settings {
 
 struct store_settings {
 	char path[CONFIG_PATH_SIZE];
+	/* No key: "minos run" was given a store that is not the site's. */
+	bool aside;
 };
 
 struct sampler_settings {

@@ -166,7 +166,7 @@ void node_finish(const struct config *config, const struct closing *closing)
 		       state_deadline(config, DELIVER_SHARE_OF_TIMEOUT),
 		       &problem) < 0)
 		log_error(closing->job_id, "records wait in %s: %s",
-			  state_path(config, "outbox").text, problem.text);
+			  state_outbox(config).text, problem.text);
 }
 
 void node_abandon(const struct config *config, uint32_t job_id,

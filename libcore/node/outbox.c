@@ -21,7 +21,7 @@ int outbox_put(const struct config *config, const struct record *record,
 	       struct error *err)
 {
 	const struct run *run = &record->run;
-	struct path dir = state_path(config, "outbox");
+	struct path dir = state_outbox(config);
 	struct path partial = path_of("%s/%s.partial.json", dir.text, run->id);
 	struct path final = path_of("%s/%s.json", dir.text, run->id);
 	size_t waiting = 0;

@@ -1,5 +1,6 @@
 #include "node/state.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,9 +21,19 @@ struct path state_job_path(const struct config *config, uint32_t job_id,
 		       *name ? "/" : "", name);
 }
 
+struct path state_outbox(const struct config *config)
+{
+	const char *store = config->store.path;
+
+	if (!config->store.aside)
+		return state_path(config, "outbox");
+	return path_of("%s/outbox-%016" PRIx64, config->node.state_dir,
+		       text_hash(TEXT_HASH_START, store, strlen(store)));
+}
+
 int state_prepare(const struct config *config, struct error *err)
 {
-	static const char *const names[] = { "caps", "jobs", "outbox" };
+	static const char *const names[] = { "caps", "jobs" };
 
 	if (dir_make_trusted(config->node.state_dir, 0700, err) < 0)
 		return -1;
@@ -30,7 +41,7 @@ int state_prepare(const struct config *config, struct error *err)
 		if (dir_make_trusted(state_path(config, names[i]).text, 0700,
 				     err) < 0)
 			return -1;
-	return 0;
+	return dir_make_trusted(state_outbox(config).text, 0700, err);
 }
 
 bool state_job_is_tended(const struct config *config, uint32_t job_id)

@@ -27,6 +27,9 @@
 
 struct path state_path(const struct config *config, const char *name);
 
+/* Where records wait for the store that CONFIG names. */
+struct path state_outbox(const struct config *config);
+
 /* NAME may be "" for the directory itself. */
 struct path state_job_path(const struct config *config, uint32_t job_id,
 			   const char *name);

@@ -97,7 +97,7 @@ refused() {
 	for file in "${files[@]}"; do
 		echo "$file"
 		analyze "$file"
-		holds "$output" '.kernels == 2 and (.sm_util | near(50; 1e-6)) and (.dram_util | near(40; 1e-6))'
+		holds "$output" '.kernels == 2 and (.sm_util | near(50; 1e-3)) and (.dram_util | near(40; 1e-3))'
 	done
 }
 

@@ -86,7 +86,9 @@ import_table() {
 	minos export --output all.json
 	minos import all.json --store other.db
 	minos import all.json --store other.db
-	minos export --store other.db | cmp - all.json
+	# Means are derived again from their sums, which can move the last bit.
+	rounded() { jq '(.. | numbers) |= (. * 1e6 | round)'; }
+	cmp <(minos export --store other.db | rounded) <(rounded <all.json)
 	holds "$(minos export --gpu a1)" '.references | length == 19 and all(.bin_width == 0.15)'
 	local question=(predict fft --gpu A100 --policy powercentric --power p90:0.8 --hold-out --json)
 	equal "$(minos "${question[@]}" --store other.db)" "$(minos "${question[@]}")"

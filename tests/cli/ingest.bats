@@ -128,6 +128,21 @@ setup() {
 	equal "$(find shared/snapshots -name '*.db' | wc -l)" 2
 }
 
+@test "a large snapshot is renewed less often" {
+	# usage: renewed_at SIZE AGE_S
+	renewed_at() {
+		local manifest=shared/snapshots/current.json
+		truncate -s "$1" "shared/snapshots/$(jq .generation $manifest).db"
+		jq -c ".bytes = $1" $manifest >manifest && cp manifest $manifest
+		query "UPDATE publication SET changes = 1, published_at = strftime('%s') - $2"
+		minos ingest --json | jq .new_snapshot
+	}
+	configure 'snapshot_s = 1000'
+	equal "$(renewed_at $((8 << 20)) 1500)" true
+	equal "$(renewed_at $((32 << 20)) 3000)" false
+	equal "$(renewed_at $((32 << 20)) 4500)" true
+}
+
 @test "a node keeps its snapshot when the next is cut short or too new" {
 	minos ship
 	cp state/snapshot.db held

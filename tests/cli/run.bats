@@ -33,6 +33,25 @@ setup() {
 	contains "$output" ran
 }
 
+@test "another store gets only its own run, and never a cluster's" {
+	mkdir minos.db
+	minos run --tag waiting -- true
+	rmdir minos.db
+	minos run --tag aside --store other.db -- true
+	holds "$(minos jobs --store other.db --json)" 'map(.workload) == ["aside"]'
+	minos ingest
+	holds "$(minos jobs --json)" 'map(.workload) == ["waiting"]'
+	configure '[cluster]' "shared_dir = $PWD/shared"
+	run -1 minos run --store other.db -- true
+	contains "$output" "go to the cluster's store"
+}
+
+@test "a sweep that could not name its reference submits nothing" {
+	configure '[cluster]' "shared_dir = $PWD/shared"
+	run -1 minos sweep --name mine -- ./sbatch --wrap true
+	contains "$output" "--name needs to write the store"
+}
+
 @test "killing minos run gives the clock back" {
 	minos run --policy 1000 -- sh -c 'touch started; until [ -e go ]; do sleep 0.05; done' 3>&- &
 	await test -e started

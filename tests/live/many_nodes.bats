@@ -77,7 +77,7 @@ run_job_as() {
 	run_job "${job[@]}"
 	contains "$(job_output)" "capped at 1300"
 	run -1 on n1 minos ship
-	contains "$output" "records wait in $CLUSTER/n1/minos/outbox: did not finish in time"
+	contains "$output" "records wait in $CLUSTER/n1/minos/outbox: a child process: did not finish in time"
 	kill -CONT "$DAEMON"
 	configure 'transfer_s = 60'
 	exchange

@@ -26,8 +26,8 @@ install_packages() {
 		--no-install-recommends --no-upgrade "${missing[@]}" >/dev/null
 }
 
-# usage: build DIR [CONFIGURE_OPTION]...
-build() {
+# usage: configure DIR [CONFIGURE_OPTION]...
+configure() {
 	local dir=$1
 	shift
 	echo "Building in $dir" >&2
@@ -36,5 +36,10 @@ build() {
 	if (($#)) || [[ ! -e $dir/Makefile ]]; then
 		(cd "$dir" && "$top/configure" --quiet "$@")
 	fi
-	make -s -j"$(nproc)" -C "$dir" >/dev/null
+}
+
+# usage: build DIR [CONFIGURE_OPTION]...
+build() {
+	configure "$@"
+	make -s -j"$(nproc)" -C "$1" >/dev/null
 }

@@ -22,7 +22,16 @@ check_PROGRAMS += raw-submit
 raw_submit_SOURCES = tests/support/raw_submit.c
 raw_submit_LDADD = $(SLURM_LIBS)
 
-.PHONY: test-programs
+# Only tests/fuzz/run builds this, with clang.
+EXTRA_PROGRAMS = fuzz-parsers
+fuzz_parsers_SOURCES = cli/moment.c tests/fuzz/parsers.c
+fuzz_parsers_LDFLAGS = -fsanitize=fuzzer
+fuzz_parsers_LDADD = $(CORE_LIBS)
+
+.PHONY: fuzz-program test-programs
+fuzz-program: $(BUILT_SOURCES) config.h
+	$(MAKE) $(AM_MAKEFLAGS) fuzz-parsers$(EXEEXT)
+
 test-programs: $(BUILT_SOURCES) config.h
 	$(MAKE) $(AM_MAKEFLAGS) all-am $(check_PROGRAMS) $(check_LTLIBRARIES)
 

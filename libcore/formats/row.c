@@ -127,8 +127,9 @@ bool row_ends_in_quotes(const char *text, char delimiter, bool inside)
 		    !(text = closing_quote(text + !inside)))
 			return true;
 		text = strchr(text, delimiter);
-		if (!text++)
+		if (!text)
 			return false;
+		text++;
 	}
 }
 

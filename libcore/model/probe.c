@@ -142,8 +142,8 @@ void probe_read(struct probe *probe, double *values)
 		const struct tap *tap = &probe->taps[i];
 
 		if (tap->kind == TAP_OS)
-			values[i] =
-				os_value(tap->index, &before, &probe->snapshot);
+			values[i] = os_value((enum os_statistic)tap->index,
+					     &before, &probe->snapshot);
 		else if (tap->kind == TAP_COUNTER)
 			values[i] = per_s[tap->index];
 		else

@@ -140,7 +140,8 @@ int recording_make(struct recording *recording, const struct load *load,
 	int rc;
 
 	*recording = (struct recording){
-		.series = { features->count + 2, load->period_s },
+		.series = { .width = features->count + 2,
+			    .period_s = load->period_s },
 		.feature_count = features->count,
 	};
 	recorder.probe =

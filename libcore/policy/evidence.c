@@ -292,7 +292,7 @@ static enum work choose_gauge(const struct past *past, struct readings *chosen)
 	if (is_steady(&rates, vouched ? 0 : PROVING_REPEATS))
 		*chosen = rates;
 	else
-		*chosen = (struct readings){ GAUGE_NONE };
+		*chosen = (struct readings){ .gauge = GAUGE_NONE };
 	return work;
 }
 

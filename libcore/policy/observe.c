@@ -187,7 +187,8 @@ static void add_stint(struct curve_point *point, const struct stint *stint)
 		double ratio = histogram_percentile(&profile->histogram,
 						    (enum percentile)i);
 
-		if (i == PERCENTILE_PEAK || isnan(ratio) || !point->ratios[i])
+		if (i == PERCENTILE_PEAK || isnan(ratio) ||
+		    point->ratios[i] == 0)
 			point->ratios[i] =
 				fmax(point->ratios[i], fmax(ratio, 0));
 		else

@@ -122,6 +122,29 @@ static int decode(const json_t *json, const struct field *field, void *owner,
 	return fail(err, "wrong type, or out of range");
 }
 
+/* Whether what OWNER already holds can stand for a key that is missing. */
+static bool has_default(const struct field *field, const void *owner)
+{
+	const void *value = (const char *)owner + field->offset;
+
+	switch (field->type) {
+	case FIELD_TYPE_U32:
+		return in_range(field, *(const uint32_t *)value);
+	case FIELD_TYPE_U64:
+		return in_range(field, (double)*(const uint64_t *)value);
+	case FIELD_TYPE_REAL:
+		return isnan(*(const double *)value) ||
+		       in_range(field, *(const double *)value);
+	case FIELD_TYPE_STRUCT:
+		for (field = field->members; field->name; field++)
+			if (!has_default(field, value))
+				return false;
+		return true;
+	default:
+		return true;
+	}
+}
+
 int json_to_fields(const json_t *object, const struct field *fields,
 		   void *owner, struct error *err)
 {
@@ -130,6 +153,8 @@ int json_to_fields(const json_t *object, const struct field *fields,
 	for (; fields->name; fields++) {
 		const json_t *value = json_object_get(object, fields->name);
 
+		if (!value && !has_default(fields, owner))
+			return fail(err, "%s is missing", fields->name);
 		if (value && decode(value, fields, owner, err) < 0)
 			return fail_wrap(err, "%s", fields->name);
 	}

@@ -20,8 +20,9 @@ double json_number_or_nan(const json_t *value);
 json_t *json_from_fields(const struct field *fields, const void *owner);
 
 /*
- * The reverse. A missing key leaves its member alone and an unknown key is
- * ignored, so that files survive an upgrade. Text passes through text_clean.
+ * The reverse. So that files survive an upgrade, an unknown key is ignored and
+ * a missing one leaves its member alone, unless that is out of its range. Text
+ * passes through text_clean.
  */
 int json_to_fields(const json_t *object, const struct field *fields,
 		   void *owner, struct error *err);

@@ -62,9 +62,10 @@ setup() {
 		records 4 4 '.segments[0].energy_j = -1'
 		records 5 5 '.terms.goal.slowdown_pct = null'
 		records 6 6
+		records 7 7 'del(.hardware.tdp_w)'
 	} | deliver)
-	holds "$result" '.records == 2 and .rejected == 6'
-	for reason in 'not JSON' 'newer Minos' energy_j slowdown; do
+	holds "$result" '.records == 2 and .rejected == 7'
+	for reason in 'not JSON' 'newer Minos' energy_j slowdown 'tdp_w is missing'; do
 		contains "$(cat shared/rejected/*.why)" "$reason"
 		contains "$(cat minos.log)" "$reason"
 	done

@@ -21,7 +21,19 @@ struct engine {
 	struct agenda run_agenda;
 	size_t started; /* gangs; the next is at the head of the queue */
 	bool blocked;	/* the head does not fit until a run ends */
+	bool contended; /* one job can change the speed of another */
 };
+
+static bool is_contended(const struct sim_scenario *scenario)
+{
+	const struct sim_hardware *hardware = &scenario->hardware;
+	double hottest_c = sim_equilibrium_c(
+		&hardware->cpu_heat, hardware->ambient_c,
+		hardware->cpu.idle_w + hardware->cpu.dynamic_w);
+
+	return scenario->oversubscription > 1 || hardware->cpu_limit_w > 0 ||
+	       hottest_c >= hardware->cpu_heat.throttle_c;
+}
 
 static struct room empty_room(const struct sim_scenario *scenario)
 {
@@ -118,30 +130,40 @@ static void update_node(struct engine *engine, struct sim_node *node)
 	agenda_set(&engine->node_agenda, &node->alarm, due_s);
 }
 
+/* The tasks of one node are side by side. */
+static bool is_first_on_node(const struct sim_run *run, size_t task)
+{
+	return task == 0 || run->tasks[task].node != run->tasks[task - 1].node;
+}
+
 static void update_nodes(struct engine *engine, const struct sim_run *run)
 {
 	for (size_t i = 0; i < run->count; i++)
-		update_node(engine, run->tasks[i].node);
+		if (is_first_on_node(run, i))
+			update_node(engine, run->tasks[i].node);
 }
 
 static int start(struct engine *engine, const struct sim_gang *gang,
 		 struct sim_run *run, struct error *err)
 {
+	const struct sim_hardware *hardware = &engine->scenario->hardware;
 	double host_w = 0;
 
 	run->result->start_s = run->updated_s;
 	for (size_t i = 0; i < run->count; i++) {
 		struct sim_task *task = &run->tasks[i];
 
-		sim_node_admit(task->node, &task->tenant);
-		run->result->nodes += i == 0 || task->node != task[-1].node;
+		sim_node_admit(task->node, hardware, &task->tenant,
+			       run->updated_s);
+		run->result->nodes += is_first_on_node(run, i);
 	}
 	update_nodes(engine, run);
 	wake(engine, run);
 	if (gang->gpu_s <= 0)
 		return 0;
 	for (size_t i = 0; i < run->count; i++)
-		host_w += run->tasks[i].tenant.host_w;
+		host_w += run->tasks[i].node->whole_w *
+			  sim_footprint(run->tasks[i].tenant.job, hardware);
 	run->pilot = sim_pilot_start(engine->memory, gang, host_w, run->result);
 	return run->pilot ? 0 : fail_memory(err);
 }
@@ -189,7 +211,9 @@ static int finish(struct engine *engine, struct sim_run *run, struct error *err)
 	run->result->end_s = run->updated_s;
 	for (struct sim_task *task = run->tasks; task < run->tasks + run->count;
 	     task++) {
-		sim_node_evict(task->node, &task->tenant, run->updated_s);
+		run->result->host_energy_j +=
+			sim_node_evict(task->node, &engine->scenario->hardware,
+				       &task->tenant, run->updated_s);
 		give_back(engine, task);
 	}
 	update_nodes(engine, run);
@@ -197,6 +221,16 @@ static int finish(struct engine *engine, struct sim_run *run, struct error *err)
 	rc = run->pilot ? sim_pilot_finish(run->pilot, err) : 0;
 	discard(engine, run);
 	return rc;
+}
+
+static double next_step_s(const struct engine *engine, struct sim_run *run)
+{
+	if (!run->pilot)
+		return run->due_s;
+	return fmin(run->due_s,
+		    sim_pilot_look_ahead(run->pilot, engine->contended
+							     ? run->updated_s
+							     : run->due_s));
 }
 
 static int step_run(struct engine *engine, struct sim_run *run,
@@ -210,11 +244,7 @@ static int step_run(struct engine *engine, struct sim_run *run,
 		sim_run_retime(run, supply);
 	if (sim_run_is_over(run))
 		return finish(engine, run, err);
-	agenda_set(&engine->run_agenda, &run->alarm,
-		   run->pilot
-			   ? fmin(run->due_s,
-				  supply->now_s + sim_pilot_wait_s(run->pilot))
-			   : run->due_s);
+	agenda_set(&engine->run_agenda, &run->alarm, next_step_s(engine, run));
 	return 0;
 }
 
@@ -280,7 +310,8 @@ static void close_engine(struct engine *engine)
 struct sim_outcome *sim_simulate(const struct sim_scenario *scenario,
 				 struct error *err)
 {
-	struct engine engine = { .scenario = scenario };
+	struct engine engine = { .scenario = scenario,
+				 .contended = is_contended(scenario) };
 	int rc = open_engine(&engine, err);
 
 	while (rc == 0 && (engine.started < scenario->gangs->count ||

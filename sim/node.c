@@ -14,71 +14,72 @@ struct sim_node sim_node_idle(const struct sim_hardware *hardware)
 	};
 }
 
-void sim_node_admit(struct sim_node *node, struct sim_tenant *tenant)
+/* A job keeps its cores busy to its end, even when it only feeds its GPUs. */
+static void add_job(struct sim_requests *sums, const struct sim_job *job,
+		    const struct sim_hardware *hardware, double sign)
+{
+	double cores = sign * job->cores;
+
+	sums->cores += cores;
+	sums->busy_cores += cores * job->traits.cpu_utilization;
+	sums->memory_cores += cores * job->traits.memory_intensity;
+	sums->io_cores += cores * job->traits.io_intensity;
+	sums->footprint += sign * sim_footprint(job, hardware);
+}
+
+static double whole_j(const struct sim_node *node, double now_s)
+{
+	return node->whole_j + node->whole_w * (now_s - node->updated_s);
+}
+
+void sim_node_admit(struct sim_node *node, const struct sim_hardware *hardware,
+		    struct sim_tenant *tenant, double now_s)
 {
 	tenant->next = node->tenants;
+	tenant->admitted_j = whole_j(node, now_s);
 	node->tenants = tenant;
+	add_job(&node->requests, tenant->job, hardware, 1);
 }
 
-static void charge(const struct sim_node *node, const struct sim_tenant *tenant,
-		   double now_s)
-{
-	*tenant->host_energy_j += tenant->host_w * (now_s - node->updated_s);
-}
-
-void sim_node_evict(struct sim_node *node, const struct sim_tenant *tenant,
-		    double now_s)
+double sim_node_evict(struct sim_node *node,
+		      const struct sim_hardware *hardware,
+		      const struct sim_tenant *tenant, double now_s)
 {
 	struct sim_tenant **link = &node->tenants;
 
-	charge(node, tenant, now_s);
 	while (*link != tenant)
 		link = &(*link)->next;
 	*link = tenant->next;
+	add_job(&node->requests, tenant->job, hardware, -1);
+	/* Or rounding would leave an empty node a little busy. */
+	if (!node->tenants)
+		node->requests = (struct sim_requests){ 0 };
+	return sim_footprint(tenant->job, hardware) *
+	       (whole_j(node, now_s) - tenant->admitted_j);
 }
 
-/* A job keeps its cores busy to its end, even when it only feeds its GPUs. */
-static struct sim_demand aggregate(const struct sim_node *node,
+static struct sim_demand aggregate(const struct sim_requests *sums,
 				   const struct sim_cpu *cpu)
 {
-	struct sim_demand demand = { 0 };
-	double cores = 0;
-
-	for (const struct sim_tenant *t = node->tenants; t; t = t->next)
-		cores += t->job->cores;
-	for (const struct sim_tenant *t = node->tenants; t; t = t->next) {
-		const struct sim_traits *traits = &t->job->traits;
-		double weight = t->job->cores / cores;
-
-		demand.utilization +=
-			t->job->cores * traits->cpu_utilization / cpu->cores;
-		demand.memory_intensity += weight * traits->memory_intensity;
-		demand.io_intensity += weight * traits->io_intensity;
-	}
-	demand.utilization = fmin(1, demand.utilization);
-	return demand;
+	if (sums->cores <= 0)
+		return (struct sim_demand){ 0 };
+	return (struct sim_demand){
+		.utilization = fmin(1, fmax(0, sums->busy_cores / cpu->cores)),
+		.memory_intensity = sums->memory_cores / sums->cores,
+		.io_intensity = sums->io_cores / sums->cores,
+	};
 }
 
 static double fair_share(const struct sim_node *node, const struct sim_cpu *cpu)
 {
 	double cores = 0;
 
+	if (node->requests.cores <= cpu->cores)
+		return 1;
 	for (const struct sim_tenant *t = node->tenants; t; t = t->next)
 		if (t->cpu_left_s > 0)
 			cores += t->job->cores;
 	return cpu->cores / fmax(cores, cpu->cores);
-}
-
-static void apportion(const struct sim_node *node,
-		      const struct sim_hardware *hardware)
-{
-	double occupied = 0;
-
-	for (const struct sim_tenant *t = node->tenants; t; t = t->next)
-		occupied += sim_footprint(t->job, hardware);
-	for (struct sim_tenant *t = node->tenants; t; t = t->next)
-		t->host_w = node->power_w * sim_footprint(t->job, hardware) /
-			    fmax(1, occupied);
 }
 
 bool sim_node_update(struct sim_node *node, const struct sim_hardware *hardware,
@@ -87,11 +88,10 @@ bool sim_node_update(struct sim_node *node, const struct sim_hardware *hardware,
 	const struct sim_heat *heat = &hardware->cpu_heat;
 	const struct sim_cpu *cpu = &hardware->cpu;
 	const struct sim_node before = *node;
-	struct sim_demand demand = aggregate(node, cpu);
+	struct sim_demand demand = aggregate(&node->requests, cpu);
 	double now_s = supply->now_s;
 
-	for (const struct sim_tenant *t = node->tenants; t; t = t->next)
-		charge(node, t, now_s);
+	node->whole_j = whole_j(node, now_s);
 	node->temperature_c = sim_lag(
 		node->temperature_c,
 		sim_equilibrium_c(heat, hardware->ambient_c, node->power_w),
@@ -103,7 +103,7 @@ bool sim_node_update(struct sim_node *node, const struct sim_hardware *hardware,
 	node->power_w =
 		sim_cpu_power_w(&demand, cpu, node->clock, node->throttle);
 	supply->cpu_w += node->power_w - before.power_w;
-	apportion(node, hardware);
+	node->whole_w = node->power_w / fmax(1, node->requests.footprint);
 	*due_s = now_s +
 		 sim_heat_step_s(heat, node->temperature_c,
 				 sim_equilibrium_c(heat, hardware->ambient_c,

@@ -11,13 +11,23 @@ struct sim_tenant {
 	const struct sim_job *job;
 	struct sim_run *run; /* only for the node's owner */
 	double cpu_left_s;
-	double host_w;	       /* its share of the node's power */
-	double *host_energy_j; /* to which that is charged */
+	double admitted_j; /* the node's whole_j at that time */
+};
+
+/* Sums over a node's tenants, so that an update need not visit them. */
+struct sim_requests {
+	double cores;
+	/* The same, weighted by each job's utilization and intensities. */
+	double busy_cores;
+	double memory_cores;
+	double io_cores;
+	double footprint;
 };
 
 struct sim_node {
 	struct alarm alarm;
 	struct sim_tenant *tenants;
+	struct sim_requests requests;
 	/* What its jobs' speeds depend on; each is a fraction. */
 	double clock;
 	double throttle;
@@ -26,15 +36,20 @@ struct sim_node {
 	double updated_s;
 	double power_w;
 	double temperature_c;
+	/* What a job with a footprint of 1 is charged: now, and so far. */
+	double whole_w;
+	double whole_j;
 };
 
 struct sim_node sim_node_idle(const struct sim_hardware *hardware);
 
-void sim_node_admit(struct sim_node *node, struct sim_tenant *tenant);
+void sim_node_admit(struct sim_node *node, const struct sim_hardware *hardware,
+		    struct sim_tenant *tenant, double now_s);
 
-/* Charges the tenant up to NOW_S first. */
-void sim_node_evict(struct sim_node *node, const struct sim_tenant *tenant,
-		    double now_s);
+/* Returns the tenant's share of the node's energy during its stay. */
+double sim_node_evict(struct sim_node *node,
+		      const struct sim_hardware *hardware,
+		      const struct sim_tenant *tenant, double now_s);
 
 /*
  * Brings NODE to the supply's present, after any change among its tenants.

@@ -23,17 +23,28 @@ struct sim_memory {
 	struct recollection programs[];
 };
 
+/*
+ * Time at one clock that is not yet in its stint. A probe comes back to the
+ * view that it left, and booking it would pull a histogram into the cache.
+ */
+struct spell {
+	uint32_t clock_mhz;
+	struct sim_view view;
+	double duration_s;
+};
+
 struct sim_pilot {
 	struct sim_memory *memory;
 	const struct sim_gang *gang;
 	struct sim_result *result;
 	struct goal goal;
 	struct random noise;
-	struct sim_view view;
-	double unbooked_s; /* under that view */
+	double seen_s;	    /* how far the guard has got, which may be ahead */
+	uint32_t clock_mhz; /* in force; the guard's follows at seen_s */
 	struct stint *stints;
+	struct spell *spells; /* one for each stint */
 	size_t stint_count;
-	struct stint *stint; /* the view's */
+	struct spell *spell; /* the present one */
 	bool short_of_memory;
 	struct guard guard;
 };
@@ -102,6 +113,7 @@ static void decide(struct sim_pilot *pilot, const struct workload *target)
 	    (plan.first_run && nodes > 1))
 		plan.mode = GUARD_OFF;
 	guard_start(&pilot->guard, &plan, grid);
+	pilot->clock_mhz = pilot->guard.clock_mhz;
 	if (decision.clock_mhz < grid->top_mhz)
 		pilot->result->cap_mhz = decision.clock_mhz;
 }
@@ -121,6 +133,7 @@ struct sim_pilot *sim_pilot_start(struct sim_memory *memory,
 		.gang = gang,
 		.result = result,
 		.goal = scenario->goal,
+		.seen_s = result->start_s,
 		.noise = { scenario->seed << 32 ^
 			   (uint64_t)(gang - scenario->gangs->items) },
 	};
@@ -137,65 +150,81 @@ struct sim_pilot *sim_pilot_start(struct sim_memory *memory,
 
 void sim_pilot_free(struct sim_pilot *pilot)
 {
-	if (pilot)
-		free(pilot->stints);
+	if (!pilot)
+		return;
+	free(pilot->stints);
+	free(pilot->spells);
 	free(pilot);
 }
 
 uint32_t sim_pilot_clock_mhz(const struct sim_pilot *pilot)
 {
-	return pilot->guard.clock_mhz;
+	return pilot->clock_mhz;
 }
 
-double sim_pilot_wait_s(const struct sim_pilot *pilot)
-{
-	return guard_wait_s(&pilot->guard);
-}
-
-static void add_to_profile(const struct sim_pilot *pilot, double duration_s,
+static void add_to_profile(const struct sim_pilot *pilot,
+			   const struct sim_view *view, double duration_s,
 			   struct profile *profile)
 {
-	sim_load_profile(&pilot->view.load,
+	sim_load_profile(&view->load,
 			 pilot->memory->scenario->hardware.gpu.tdp_w,
-			 duration_s * pilot->view.working_gpus, profile);
+			 duration_s * view->working_gpus, profile);
 }
 
-static void book(struct sim_pilot *pilot)
+static const struct stint *book(struct sim_pilot *pilot, struct spell *spell)
 {
-	struct stint *stint = pilot->stint;
-	double duration_s = pilot->unbooked_s;
+	struct stint *stint = &pilot->stints[spell - pilot->spells];
 
-	pilot->unbooked_s = 0;
-	if (!stint)
-		return;
-	stint->duration_s += duration_s;
-	stint->gpu_s += duration_s * pilot->view.gpus;
-	stint->energy_j += duration_s * pilot->view.power_w;
-	add_to_profile(pilot, duration_s, &stint->profile);
+	stint->duration_s += spell->duration_s;
+	stint->gpu_s += spell->duration_s * spell->view.gpus;
+	stint->energy_j += spell->duration_s * spell->view.power_w;
+	add_to_profile(pilot, &spell->view, spell->duration_s, &stint->profile);
+	spell->duration_s = 0;
+	return stint;
 }
 
-static struct stint *stint_at(struct sim_pilot *pilot, uint32_t clock_mhz)
+static struct spell *spell_at(struct sim_pilot *pilot, uint32_t clock_mhz)
 {
-	struct stint *stints = pilot->stints;
+	size_t count = pilot->stint_count;
+	struct stint *stints;
+	struct spell *spells;
 
-	for (size_t i = 0; i < pilot->stint_count; i++)
-		if (stints[i].clock_mhz == clock_mhz)
-			return &stints[i];
-	stints = array_grow(stints, pilot->stint_count, sizeof(*stints));
-	if (!stints) {
-		pilot->short_of_memory = true;
+	for (size_t i = 0; i < count; i++)
+		if (pilot->spells[i].clock_mhz == clock_mhz)
+			return &pilot->spells[i];
+	stints = array_grow(pilot->stints, count, sizeof(*stints));
+	if (!stints)
 		return NULL;
-	}
 	pilot->stints = stints;
-	stints[pilot->stint_count].clock_mhz = clock_mhz;
-	return &stints[pilot->stint_count++];
+	spells = array_grow(pilot->spells, count, sizeof(*spells));
+	if (!spells)
+		return NULL;
+	pilot->spells = spells;
+	pilot->stint_count++;
+	stints[count].clock_mhz = spells[count].clock_mhz = clock_mhz;
+	return &spells[count];
+}
+
+static bool looks_alike(const struct sim_view *a, const struct sim_view *b)
+{
+	return a->working_gpus == b->working_gpus && a->power_w == b->power_w &&
+	       a->load.sm_pct == b->load.sm_pct &&
+	       a->load.dram_pct == b->load.dram_pct &&
+	       a->load.spike_share == b->load.spike_share &&
+	       a->load.spike_w == b->load.spike_w;
 }
 
 void sim_pilot_show(struct sim_pilot *pilot, const struct sim_view *view)
 {
-	book(pilot);
-	pilot->view = *view;
-	pilot->stint = stint_at(pilot, pilot->guard.clock_mhz);
+	struct spell *spell = spell_at(pilot, pilot->clock_mhz);
+
+	pilot->spell = spell;
+	pilot->short_of_memory |= !spell;
+	if (!spell)
+		return;
+	if (spell->duration_s > 0 && !looks_alike(&spell->view, view))
+		book(pilot, spell);
+	spell->view = *view;
 }
 
 static enum guard_event answer_guard(struct sim_pilot *pilot)
@@ -204,8 +233,8 @@ static enum guard_event answer_guard(struct sim_pilot *pilot)
 	struct workload target;
 	struct curve_point top;
 
-	book(pilot);
-	guard_first_target(&pilot->stint->profile, &pilot->memory->grid,
+	guard_first_target(&book(pilot, pilot->spell)->profile,
+			   &pilot->memory->grid,
 			   pilot->memory->scenario->hardware.gpu.tdp_w, true,
 			   &top, &target);
 	ask(pilot, &target, &decision);
@@ -218,34 +247,61 @@ static enum guard_event step_with_spikes(struct sim_pilot *pilot,
 {
 	struct profile profile = { 0 };
 
-	add_to_profile(pilot, window.duration_s, &profile);
+	add_to_profile(pilot, &pilot->spell->view, window.duration_s, &profile);
 	window.spikes = &profile.histogram;
 	return guard_step(&pilot->guard, &window);
 }
 
-bool sim_pilot_elapse(struct sim_pilot *pilot, double elapsed_s)
+static void watch(struct sim_pilot *pilot, double duration_s)
 {
-	const struct sim_view *view = &pilot->view;
-	struct guard_window window = {
-		.duration_s = elapsed_s,
+	const struct sim_view *view = &pilot->spell->view;
+	const struct guard_window window = {
+		.duration_s = duration_s,
 		.busy_share = view->working_gpus > 0,
 		.sm_pct = view->load.sm_pct,
+		.dram_pct = view->load.dram_pct *
+			    random_between(&pilot->noise, 1 - SENSOR_NOISE,
+					   1 + SENSOR_NOISE),
 	};
 	enum guard_event event;
 
-	if (elapsed_s <= 0 || !pilot->stint)
-		return false;
-	pilot->unbooked_s += elapsed_s;
-	window.dram_pct = view->load.dram_pct *
-			  random_between(&pilot->noise, 1 - SENSOR_NOISE,
-					 1 + SENSOR_NOISE);
+	pilot->spell->duration_s += duration_s;
 	event = pilot->guard.plan.mode == GUARD_POWER
 			? step_with_spikes(pilot, window)
 			: guard_step(&pilot->guard, &window);
 	if (event == GUARD_ASKS)
 		event = answer_guard(pilot);
 	pilot->result->moves += event == GUARD_MOVED;
-	return event != GUARD_STEADY;
+}
+
+static void watch_until(struct sim_pilot *pilot, double until_s)
+{
+	if (until_s <= pilot->seen_s)
+		return;
+	if (pilot->spell)
+		watch(pilot, until_s - pilot->seen_s);
+	pilot->seen_s = until_s;
+}
+
+bool sim_pilot_advance(struct sim_pilot *pilot, double now_s)
+{
+	watch_until(pilot, now_s);
+	if (now_s < pilot->seen_s || pilot->clock_mhz == pilot->guard.clock_mhz)
+		return false;
+	pilot->clock_mhz = pilot->guard.clock_mhz;
+	return true;
+}
+
+double sim_pilot_look_ahead(struct sim_pilot *pilot, double steady_until_s)
+{
+	while (pilot->clock_mhz == pilot->guard.clock_mhz) {
+		double next_s = pilot->seen_s + guard_wait_s(&pilot->guard);
+
+		if (next_s >= steady_until_s)
+			return next_s;
+		watch_until(pilot, next_s);
+	}
+	return pilot->seen_s;
 }
 
 static int learn(const struct sim_pilot *pilot, struct recollection *program,
@@ -292,9 +348,10 @@ int sim_pilot_finish(struct sim_pilot *pilot, struct error *err)
 
 	if (pilot->short_of_memory)
 		return fail_memory(err);
-	book(pilot);
 	for (size_t i = 0; i < pilot->stint_count; i++)
-		histogram_merge(&spikes, &pilot->stints[i].profile.histogram);
+		histogram_merge(
+			&spikes,
+			&book(pilot, &pilot->spells[i])->profile.histogram);
 	pilot->result->power_ratio =
 		histogram_percentile(&spikes, pilot->goal.power.percentile);
 	if (!policy_is_adaptive(pilot->goal.objective.policy) ||

@@ -35,11 +35,16 @@ uint32_t sim_pilot_clock_mhz(const struct sim_pilot *pilot);
 /* VIEW holds from now on. One is due after each change of clock. */
 void sim_pilot_show(struct sim_pilot *pilot, const struct sim_view *view);
 
-/* The most time that may elapse in one go. */
-double sim_pilot_wait_s(const struct sim_pilot *pilot);
+/*
+ * Returns the latest time for the next advance. The caller promises that the
+ * view holds until STEADY_UNTIL_S unless the clock changes, so the guard can
+ * take all its quiet windows at once, while the run is in the processor's
+ * cache.
+ */
+double sim_pilot_look_ahead(struct sim_pilot *pilot, double steady_until_s);
 
-/* Returns whether the clock has changed. */
-bool sim_pilot_elapse(struct sim_pilot *pilot, double elapsed_s);
+/* Returns whether the clock changes at NOW_S. */
+bool sim_pilot_advance(struct sim_pilot *pilot, double now_s);
 
 /* Learns from the run, whose result must have its end_s. */
 int sim_pilot_finish(struct sim_pilot *pilot, struct error *err);

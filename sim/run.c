@@ -37,8 +37,7 @@ struct sim_run *sim_run_new(const struct sim_scenario *scenario,
 		run->tasks[i] = (struct sim_task){
 			.tenant = { .job = job,
 				    .run = run,
-				    .cpu_left_s = job->cpu_units / job->cores,
-				    .host_energy_j = &result->host_energy_j },
+				    .cpu_left_s = job->cpu_units / job->cores },
 			.gpu_temperature_c = sim_equilibrium_c(
 				&hardware->gpu_heat, hardware->ambient_c,
 				hardware->gpu.idle_w),
@@ -92,7 +91,7 @@ bool sim_run_advance(struct sim_run *run, double now_s)
 			task->gpu_temperature_c, equilibrium_c(task, hardware),
 			elapsed_s, hardware->gpu_heat.settling_s);
 	}
-	if (run->pilot && sim_pilot_elapse(run->pilot, elapsed_s))
+	if (run->pilot && sim_pilot_advance(run->pilot, now_s))
 		run->due_s = now_s;
 	return cpu_work_ended;
 }

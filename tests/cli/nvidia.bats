@@ -64,7 +64,8 @@ sampled() {
 }
 
 @test "a counter that moves every 100 ms gives its true power and no false spike" {
-	holds "$(sampled 2 period_ms=100)" '(.power_w | near(500; 25)) and .peak * 700 < 560'
+	# A step at either end of the run may go unseen.
+	holds "$(sampled 4 period_ms=100)" '(.power_w | near(500; 30)) and .peak * 700 < 560'
 }
 
 @test "a counter that gives far too little, or nothing, yields to the power figure" {

@@ -308,6 +308,24 @@ TEST(sim_energy_is_conserved_while_the_guard_moves_caps)
 	assert_near(series_j / supply->energy_j, 1, 1e-9);
 }
 
+TEST(sim_looking_ahead_changes_no_result)
+{
+	double energy_j;
+	double end_s;
+
+	begin(8);
+	scenario.goal.objective.policy = POLICY_PERFCENTRIC;
+	generate();
+	simulate();
+	energy_j = outcome->supply.energy_j;
+	end_s = outcome->supply.now_s;
+	/* It never binds, but the guard must now wait for each window. */
+	scenario.hardware.cpu_limit_w = 10000;
+	simulate();
+	assert_near(outcome->supply.energy_j / energy_j, 1, 1e-9);
+	assert_near(outcome->supply.now_s / end_s, 1, 1e-9);
+}
+
 TEST(sim_full_node_is_charged_to_its_jobs_whole)
 {
 	double jobs_j = 0;

@@ -11,6 +11,8 @@
 #define MOST_WINDOWS 900
 /* A window's memory activity is off by up to this fraction. */
 #define SENSOR_NOISE 0.01
+/* A probe comes back to the view that it left, and uses its spell again. */
+#define RECENT_SPELLS 4
 
 struct recollection {
 	struct workload *workload; /* NULL until a run has taught something */
@@ -24,8 +26,8 @@ struct sim_memory {
 };
 
 /*
- * Time at one clock that is not yet in its stint. A probe comes back to the
- * view that it left, and booking it would pull a histogram into the cache.
+ * The time under one view. Profiles are large, so they are made of the spells
+ * only when they are needed.
  */
 struct spell {
 	uint32_t clock_mhz;
@@ -41,9 +43,8 @@ struct sim_pilot {
 	struct random noise;
 	double seen_s;	    /* how far the guard has got, which may be ahead */
 	uint32_t clock_mhz; /* in force; the guard's follows at seen_s */
-	struct stint *stints;
-	struct spell *spells; /* one for each stint */
-	size_t stint_count;
+	struct spell *spells;
+	size_t spell_count;
 	struct spell *spell; /* the present one */
 	bool short_of_memory;
 	struct guard guard;
@@ -150,10 +151,8 @@ struct sim_pilot *sim_pilot_start(struct sim_memory *memory,
 
 void sim_pilot_free(struct sim_pilot *pilot)
 {
-	if (!pilot)
-		return;
-	free(pilot->stints);
-	free(pilot->spells);
+	if (pilot)
+		free(pilot->spells);
 	free(pilot);
 }
 
@@ -171,38 +170,48 @@ static void add_to_profile(const struct sim_pilot *pilot,
 			 duration_s * view->working_gpus, profile);
 }
 
-static const struct stint *book(struct sim_pilot *pilot, struct spell *spell)
+/* The spells at CLOCK_MHZ, summed. */
+static void make_stint(const struct sim_pilot *pilot, uint32_t clock_mhz,
+		       struct stint *stint)
 {
-	struct stint *stint = &pilot->stints[spell - pilot->spells];
+	*stint = (struct stint){ .clock_mhz = clock_mhz };
+	for (size_t i = 0; i < pilot->spell_count; i++) {
+		const struct spell *spell = &pilot->spells[i];
 
-	stint->duration_s += spell->duration_s;
-	stint->gpu_s += spell->duration_s * spell->view.gpus;
-	stint->energy_j += spell->duration_s * spell->view.power_w;
-	add_to_profile(pilot, &spell->view, spell->duration_s, &stint->profile);
-	spell->duration_s = 0;
-	return stint;
+		if (spell->clock_mhz != clock_mhz)
+			continue;
+		stint->duration_s += spell->duration_s;
+		stint->gpu_s += spell->duration_s * spell->view.gpus;
+		stint->energy_j += spell->duration_s * spell->view.power_w;
+		add_to_profile(pilot, &spell->view, spell->duration_s,
+			       &stint->profile);
+	}
 }
 
-static struct spell *spell_at(struct sim_pilot *pilot, uint32_t clock_mhz)
+/* One for each clock, in the order of their first use; NULL without memory. */
+static struct stint *make_stints(const struct sim_pilot *pilot, size_t *count)
 {
-	size_t count = pilot->stint_count;
-	struct stint *stints;
-	struct spell *spells;
+	struct stint *stints = NULL;
 
-	for (size_t i = 0; i < count; i++)
-		if (pilot->spells[i].clock_mhz == clock_mhz)
-			return &pilot->spells[i];
-	stints = array_grow(pilot->stints, count, sizeof(*stints));
-	if (!stints)
-		return NULL;
-	pilot->stints = stints;
-	spells = array_grow(pilot->spells, count, sizeof(*spells));
-	if (!spells)
-		return NULL;
-	pilot->spells = spells;
-	pilot->stint_count++;
-	stints[count].clock_mhz = spells[count].clock_mhz = clock_mhz;
-	return &spells[count];
+	*count = 0;
+	for (size_t i = 0; i < pilot->spell_count; i++) {
+		uint32_t clock_mhz = pilot->spells[i].clock_mhz;
+		struct stint *grown;
+		size_t at = 0;
+
+		while (at < *count && stints[at].clock_mhz != clock_mhz)
+			at++;
+		if (at < *count)
+			continue;
+		grown = array_grow(stints, *count, sizeof(*stints));
+		if (!grown) {
+			free(stints);
+			return NULL;
+		}
+		stints = grown;
+		make_stint(pilot, clock_mhz, &stints[(*count)++]);
+	}
+	return stints;
 }
 
 static bool looks_alike(const struct sim_view *a, const struct sim_view *b)
@@ -214,17 +223,30 @@ static bool looks_alike(const struct sim_view *a, const struct sim_view *b)
 	       a->load.spike_w == b->load.spike_w;
 }
 
+static struct spell *spell_of(struct sim_pilot *pilot,
+			      const struct sim_view *view)
+{
+	struct spell *spells = pilot->spells;
+	size_t count = pilot->spell_count;
+
+	for (size_t i = count; i > 0 && count - i < RECENT_SPELLS; i--)
+		if (spells[i - 1].clock_mhz == pilot->clock_mhz &&
+		    looks_alike(&spells[i - 1].view, view))
+			return &spells[i - 1];
+	spells = array_grow(spells, count, sizeof(*spells));
+	if (!spells)
+		return NULL;
+	pilot->spells = spells;
+	pilot->spell_count++;
+	spells[count] =
+		(struct spell){ .clock_mhz = pilot->clock_mhz, .view = *view };
+	return &spells[count];
+}
+
 void sim_pilot_show(struct sim_pilot *pilot, const struct sim_view *view)
 {
-	struct spell *spell = spell_at(pilot, pilot->clock_mhz);
-
-	pilot->spell = spell;
-	pilot->short_of_memory |= !spell;
-	if (!spell)
-		return;
-	if (spell->duration_s > 0 && !looks_alike(&spell->view, view))
-		book(pilot, spell);
-	spell->view = *view;
+	pilot->spell = spell_of(pilot, view);
+	pilot->short_of_memory |= !pilot->spell;
 }
 
 static enum guard_event answer_guard(struct sim_pilot *pilot)
@@ -232,9 +254,10 @@ static enum guard_event answer_guard(struct sim_pilot *pilot)
 	struct decision decision;
 	struct workload target;
 	struct curve_point top;
+	struct stint stint;
 
-	guard_first_target(&book(pilot, pilot->spell)->profile,
-			   &pilot->memory->grid,
+	make_stint(pilot, pilot->clock_mhz, &stint);
+	guard_first_target(&stint.profile, &pilot->memory->grid,
 			   pilot->memory->scenario->hardware.gpu.tdp_w, true,
 			   &top, &target);
 	ask(pilot, &target, &decision);
@@ -310,22 +333,22 @@ static int learn(const struct sim_pilot *pilot, struct recollection *program,
 	const struct simulated_settings *gpu =
 		&pilot->memory->scenario->hardware.gpu;
 	const struct guard *guard = &pilot->guard;
-	const struct observation run = {
+	struct observation run = {
 		.tdp_w = gpu->tdp_w,
 		.min_mhz = gpu->min_mhz,
 		.top_mhz = gpu->top_mhz,
 		.outcome = OUTCOME_COMPLETED,
 		.runtime_s = runtime_s,
 		.changed = guard_sees_change(guard),
-		.stints = pilot->stints,
-		.stint_count = pilot->stint_count,
-		.start_mhz = pilot->stints[0].clock_mhz,
+		.start_mhz = pilot->spells[0].clock_mhz,
 		.end_mhz = guard->cap_mhz,
 		.bound_pct = guard->plan.mode == GUARD_POWER
 				     ? NAN
 				     : pilot->goal.slowdown_pct,
 		.guard_slowdown_pct = guard_slowdown_pct(guard),
 	};
+	struct stint *stints;
+	int rc;
 
 	if (!program->workload) {
 		program->workload = malloc(sizeof(*program->workload));
@@ -336,7 +359,11 @@ static int learn(const struct sim_pilot *pilot, struct recollection *program,
 			      UINT32_MAX + (uint64_t)pilot->gang->program);
 		program->workload->simulated = true;
 	}
-	return workload_observe(program->workload, &run, err);
+	run.stints = stints = make_stints(pilot, &run.stint_count);
+	rc = stints ? workload_observe(program->workload, &run, err)
+		    : fail_memory(err);
+	free(stints);
+	return rc;
 }
 
 int sim_pilot_finish(struct sim_pilot *pilot, struct error *err)
@@ -344,16 +371,15 @@ int sim_pilot_finish(struct sim_pilot *pilot, struct error *err)
 	struct recollection *program =
 		&pilot->memory->programs[pilot->gang->program];
 	double runtime_s = pilot->result->end_s - pilot->result->start_s;
-	struct histogram spikes = { 0 };
+	struct profile whole = { 0 };
 
 	if (pilot->short_of_memory)
 		return fail_memory(err);
-	for (size_t i = 0; i < pilot->stint_count; i++)
-		histogram_merge(
-			&spikes,
-			&book(pilot, &pilot->spells[i])->profile.histogram);
-	pilot->result->power_ratio =
-		histogram_percentile(&spikes, pilot->goal.power.percentile);
+	for (size_t i = 0; i < pilot->spell_count; i++)
+		add_to_profile(pilot, &pilot->spells[i].view,
+			       pilot->spells[i].duration_s, &whole);
+	pilot->result->power_ratio = histogram_percentile(
+		&whole.histogram, pilot->goal.power.percentile);
 	if (!policy_is_adaptive(pilot->goal.objective.policy) ||
 	    !program->runs_to_come ||
 	    runtime_s < pilot->memory->scenario->min_runtime_s)

@@ -11,6 +11,9 @@
 #include "util/text.h"
 
 #define DAY_S 86400
+/* The years 2000 and 2100, as a spreadsheet counts days. */
+#define FIRST_SERIAL_DAY 36526
+#define LAST_SERIAL_DAY 73051
 
 /* Without case or punctuation, the best first. */
 static const struct {
@@ -91,6 +94,7 @@ void fact_columns_offer(struct fact_columns *columns, const char *name,
 			columns->facts[fact].position = position;
 			columns->facts[fact].unit_s =
 				*unit ? seconds_in(unit) : 1;
+			columns->facts[fact].names_unit = *unit;
 			return;
 		}
 	}
@@ -264,6 +268,14 @@ static void parse_resources(const char *text, struct accounted_job *job)
 				       : untyped);
 }
 
+static bool may_be_day(const struct fact_columns *columns,
+		       const struct fact_cell *cells, enum fact fact)
+{
+	return !columns->facts[fact].names_unit &&
+	       cells[fact].number >= FIRST_SERIAL_DAY &&
+	       cells[fact].number <= LAST_SERIAL_DAY;
+}
+
 int accounting_parse(const struct fact_columns *columns,
 		     const struct fact_cell cells[FACT_COUNT],
 		     struct accounted_job *job, struct error *err)
@@ -288,6 +300,9 @@ int accounting_parse(const struct fact_columns *columns,
 		parse_resources(cells[FACT_RESOURCES].text, job);
 	if (isnan(job->runtime_s))
 		job->runtime_s = end_s - start_s;
+	job->may_be_day =
+		may_be_day(columns, cells,
+			   isnan(job->submit_s) ? FACT_START : FACT_SUBMIT);
 	if (isnan(job->submit_s))
 		job->submit_s = start_s;
 	if (job->runtime_s < 0 || job->runtime_s > SIM_MAX_TIME_S)

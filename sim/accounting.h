@@ -26,6 +26,7 @@ struct fact_columns {
 		int rank; /* of its name, from 1 for the best; 0 for none */
 		int position;
 		double unit_s; /* of a bare number, if it is a time */
+		bool names_unit;
 	} facts[FACT_COUNT];
 };
 
@@ -48,6 +49,7 @@ struct accounted_job {
 	char user[SIM_WORD_SIZE];
 	char name[SIM_ID_SIZE];
 	double submit_s; /* from any origin */
+	bool may_be_day; /* that number could be a spreadsheet's date */
 	double runtime_s;
 	double nodes;
 	double cpus; /* these two over all its nodes */

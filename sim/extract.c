@@ -20,6 +20,7 @@ struct extraction {
 	const char *place;
 
 	bool dated; /* times count from 1970, or some other distant origin */
+	size_t possible_days; /* jobs whose time may be a spreadsheet's date */
 };
 
 static void assume(const struct extraction *work, const char *what)
@@ -110,6 +111,7 @@ static int add_cells(struct extraction *work,
 		assume(work, "no submit time: submitted when it started");
 	assume(work, "no profile: class and intensities are drawn from the "
 		     "priors, alike for each user and name");
+	work->possible_days += account.may_be_day;
 	fill_gaps(work, &account);
 	job = describe(work, &account);
 	return sim_trace_add(work->trace, &job, err);
@@ -248,6 +250,12 @@ static int conclude(const struct extraction *work, struct error *err)
 
 	if (!trace->count)
 		return fail(err, "there is no job that ran");
+	if (work->possible_days == trace->count)
+		return fail(
+			err,
+			"times such as %g may be seconds or a spreadsheet's "
+			"days; end their columns' names in _s or _days",
+			trace->jobs[0].submit_s);
 	for (size_t i = 0; i < trace->count; i++)
 		origin_s = fmin(origin_s, trace->jobs[i].submit_s);
 	for (size_t i = 0; i < trace->count; i++) {

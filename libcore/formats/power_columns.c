@@ -172,7 +172,8 @@ static int settle_power(const struct table *table,
 		return -1;
 	if (!energy->count)
 		return refuse_among(
-			table, "there is no column of power or energy",
+			table,
+			"there is no column of power, energy or kernel names",
 			"; name one with --power-column or --energy-column",
 			err);
 	if (!roles[ROLE_TIME].count)

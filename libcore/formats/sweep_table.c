@@ -175,6 +175,19 @@ static void warn_of_fractions(const struct input *input,
 				    "as percentages, not as fractions");
 }
 
+static void warn_of_gaps(const struct input *input,
+			 const struct sweep_table *table)
+{
+	struct skipped gaps = { 0 };
+
+	for (const struct sweep_row *row = table->rows;
+	     row < table->rows + table->count; row++)
+		if (isnan(row->sm_pct) != isnan(row->dram_pct))
+			skipped_add(&gaps, row->line);
+	input_report(input, &gaps, "utilization figure",
+		     "whose row lacks the other");
+}
+
 static int read_rows(struct reader *reader, struct sweep_table *table,
 		     struct error *err)
 {
@@ -192,6 +205,7 @@ static int read_rows(struct reader *reader, struct sweep_table *table,
 	input_report(input, &reader->untimed, "row",
 		     "without a clock or a run time");
 	warn_of_fractions(input, table);
+	warn_of_gaps(input, table);
 	return table->count ? 0
 			    : fail(err, "%s has no rows", input_name(input));
 }

@@ -48,8 +48,9 @@ struct name_key name_key_of(const char *name)
 			if (isalnum(c))
 				key.text[length++] = (char)tolower(c);
 		} else if (text_starts_with(name, "\u00b5") ||
-			   text_starts_with(name, "\u03bc")) {
-			key.text[length++] = 'u'; /* either sign for micro */
+			   text_starts_with(name, "\u03bc") ||
+			   text_starts_with(name, "\u039c")) {
+			key.text[length++] = 'u'; /* micro, also in capitals */
 			name++;
 		} else if (text_starts_with(name, "\u00a0")) {
 			name++;

@@ -70,7 +70,7 @@ refused() {
 	refused "a spreadsheet has rounded away" kernels/rocprof-mi300x-pmc_perf.csv
 	refused "give the pmc_perf.csv" kernels/rocprof-mi200-sysinfo.csv
 	refused "counters.csv:2: there is no figure for compute" kernels/rocprofv3-counters.csv
-	refused "no column of power or energy among job_id, user" jobs/eagle.csv
+	refused "no column of power, energy or kernel names among job_id, user" jobs/eagle.csv
 	refused "this is a sweep table" sweeps/a100.csv
 }
 
@@ -119,6 +119,9 @@ refused() {
 		and .spike_vector == [0.25, 0, 0.25, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.5]'
 	analyze log.csv --tdp 400 --device a --filter none --bin 0.5
 	holds "$output" '.spike_vector == [0.5, 0.5, 0]'
+	printf '%s\n' 'TIME (S),ENERGY (ΜJ)' 0,0 1,300000000 >capitals.csv
+	analyze capitals.csv --tdp 400
+	holds "$output" '.peak == 0.75'
 	refused "no readings of device 'c', only of a, b" log.csv --tdp 400 --device c
 }
 

@@ -47,6 +47,11 @@ import_table() {
 	equal "$(minos export --store saved.db)" "$(minos export --store clean.db)"
 }
 
+@test "half a row's utilization is not dropped in silence" {
+	run -0 import_table - < <(two_references | sed '2s,10$,N/A,')
+	contains "$output" "skipped 1 utilization figure whose row lacks the other (line 2)"
+}
+
 @test "a failed import changes nothing, and a second one adds nothing" {
 	two_references >sweep.csv
 	import_table sweep.csv

@@ -47,6 +47,15 @@ Arrival (min);Run time (h);CPUs;GPUs\n0;1,5;4;1\n1,5;25;8;2
 EOF
 }
 
+@test "a spreadsheet's days are not taken for seconds" {
+	run -1 minos sim extract - <<<$'submit,elapsed\n45352.5,10\n45352.75,10'
+	contains "$output" "45352.5 may be seconds or a spreadsheet's days"
+	extract - <<<$'submit_days,elapsed\n45352.5,10\n45352.75,10'
+	holds "$JOBS" 'map(.[0]) == [0, 21600]'
+	extract - <<<$'submit,elapsed\n0,10\n45352,10'
+	holds "$JOBS" 'map(.[0]) == [0, 45352]'
+}
+
 @test "what is missing is assumed aloud" {
 	extract - <<<'{"duration": 60}'
 	equal "$JOBS" '[[0,60,1,1,0]]'

@@ -62,6 +62,13 @@ reads_500_w() {
 	caps_only_its_own 2100 rocm-smi
 }
 
+@test "the lock that rocm-smi shares with jobs is never taken" {
+	use_mi300x
+	rm -f /dev/shm/rocm_smi_*
+	caps_only_its_own 2100 rocm-smi
+	equal "$(find /dev/shm -name 'rocm_smi_*')" ""
+}
+
 @test "sysfs is written where the library is absent, or cannot start on the card" {
 	amd_install mi300x 8
 	caps_only_its_own 2100 sysfs

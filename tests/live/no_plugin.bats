@@ -6,7 +6,9 @@ setup_file() {
 	cluster_create
 	truncate -s 0 "$CLUSTER"/*/plugstack.conf
 	for hook in prolog epilog; do
-		write_job "$CLUSTER/$hook" "exec $CLUSTER/bin/minos-$hook $CLUSTER/\$SLURMD_NODENAME/minos.conf"
+		# Newer releases put UUIDs here, and ROCm counts from 0 in each job.
+		write_job "$CLUSTER/$hook" 'export CUDA_VISIBLE_DEVICES=GPU-8d0ec1b2 ROCR_VISIBLE_DEVICES=0' \
+			"exec $CLUSTER/bin/minos-$hook $CLUSTER/\$SLURMD_NODENAME/minos.conf"
 		echo "$hook=$CLUSTER/$hook" >>"$CLUSTER/etc/common.conf"
 	done
 	cluster_start
@@ -23,4 +25,15 @@ teardown() { cluster_leave; }
 	holds "$(record)" '.cap_mhz == null and .timed == 1 and .name == "job.sh"'
 	MINOS_POLICY=900 run_job job.sh
 	holds "$(record)" '.cap_mhz == 1300 and .timed == 1'
+}
+
+@test "the capped GPU is Slurm's, whatever the vendors' variables say" {
+	configure '[policy]' 'default_policy = 1500'
+	submit -w n1 --wrap 'until [ -e go ]; do sleep 0.05; done'
+	await on n1 minos status --check capped
+	submit -w n1 --wait --wrap "MINOS_CONF=$CLUSTER/n1/minos.conf minos status --check capped --gpu sim1"
+	finish
+	touch go
+	holds "$(record)" '.cap_mhz == 1500'
+	equal "$(sqlite3 "$CLUSTER/minos.db" "SELECT address FROM job_gpus WHERE job_id = $JOB")" sim1
 }

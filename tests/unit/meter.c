@@ -46,7 +46,8 @@ TEST(a_bad_counter_gives_way_to_the_power_figure)
 	assert_near(feed(&meter, at(7, NAN)), 400, 0);	/* all ones */
 	assert_near(feed(&meter, at(3, 2)), -1, 0); /* the firmware restarted */
 	assert_near(feed(&meter, at(4, 2.5)), 500, 1e-6);
-	assert_int_equal(meter.rejected, 4);
+	assert_near(feed(&meter, at(5, 2.501)), 400, 0); /* tiny */
+	assert_int_equal(meter.rejected, 5);
 }
 
 TEST(cached_readings_on_the_hosts_clock_make_no_spike)

@@ -44,6 +44,27 @@ static void share_neighbors(const struct outlook *from, struct outlook *to)
 		to->nearest[i] = from->nearest[i];
 }
 
+/*
+ * The guard may have led the latest run far below any that was timed. There its
+ * estimate, which is for the run's mean clock, is a better guide than others'
+ * curves.
+ */
+static void add_guards_estimate(const struct trial *run, struct scaling *time)
+{
+	uint32_t top_mhz = time->knots->clock_mhz;
+	double stretch;
+	double share;
+
+	if (!run || !run->steered || isnan(run->estimate_pct) ||
+	    run->mean_mhz >= top_mhz)
+		return;
+	stretch = stretch_of(run->clock_mhz, top_mhz);
+	share = run->estimate_pct / 100 / stretch_of(run->mean_mhz, top_mhz);
+	scaling_add(time, run->clock_mhz,
+		    1 + fmin(1, fmax(0, share)) * stretch, 1);
+	scaling_fit(time, QUANTITY_TIME);
+}
+
 void forecast_make(const struct question *question, struct forecast *forecast)
 {
 	forecast->question = question;
@@ -66,6 +87,7 @@ void forecast_make(const struct question *question, struct forecast *forecast)
 	/* Run times alone may be of unequal work; the evidence has seen to
 	 * that. */
 	scaling_copy(&forecast->time.own, &forecast->evidence.time);
+	add_guards_estimate(forecast->evidence.latest, &forecast->time.own);
 }
 
 static double neighbor_value(const struct outlook *outlook, size_t i,

@@ -52,6 +52,18 @@ TEST(a_miss_is_backed_off_from_at_once)
 	site_close(&site);
 }
 
+TEST(the_guards_estimate_is_what_the_next_run_expects)
+{
+	site_open(&site, &streaming);
+	site_run(&site, 1);
+	site_steer(&site, 1400, 1400, 4);
+	site_learn(&site);
+	assert_int_equal(site_decide(&site), 1400);
+	/* With no reference, it would otherwise be the stretch of 43%. */
+	assert_near(site.decision.slowdown_pct, 4.25, 0.5);
+	site_close(&site);
+}
+
 TEST(a_coarse_grid_is_tried_once_and_remembered)
 {
 	site_open(&site, &dense);

@@ -8,6 +8,7 @@ spank_minos_stub_la_SOURCES = contrib/stub/plugin.c libcore/job/request.c
 demodir = $(pkgdatadir)/demo
 demo_SCRIPTS = contrib/cluster contrib/demo
 pkgdata_DATA = contrib/minos.nhc
+pkgdata_SCRIPTS = contrib/calibrate
 bin_SCRIPTS = contrib/minos-demo
 pkglibexec_SCRIPTS = contrib/minos-retire
 

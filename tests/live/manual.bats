@@ -24,7 +24,8 @@ teardown() { cluster_leave; }
 @test "every example runs" {
 	need_data
 	local page failed=()
-	for page in $(manual_pages | grep -E "${MINOS_TEST_PAGE:-.}"); do
+	for page in $(manual_pages); do
+		! elsewhere | cut -f 1 | grep -qxF "${page#"$MINOS_TOP/"}" || continue
 		cluster_enter
 		cp "$CLUSTER/site.db" "$CLUSTER/minos.db"
 		run_page "$page" >"$PWD.log" 2>&1 && continue
@@ -42,9 +43,8 @@ teardown() { cluster_leave; }
 	done
 	without_comments blocks/*/*.sh >commands
 	while IFS=$'\t' read -r command file words; do
-		grep -qxF -- "$command" commands || die "no page has: $command"
-		[[ $file == tests/*.bats || $file == .ci/* ]] || elsewhere | cut -f 1 | grep -qxF "$file" ||
-			die "nothing is known to run $file"
+		[[ $command == docs/*.md ]] || grep -qxF -- "$command" commands || die "no page has: $command"
+		[[ $file == tests/*.bats || $file == .ci/* ]] || die "nothing is known to run $file"
 		grep -v '^[[:space:]]*#' "$MINOS_TOP/$file" | grep -qF -- "${words:-$command}" ||
 			die "$file does not run: ${words:-$command}"
 	done < <(elsewhere)

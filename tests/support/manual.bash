@@ -52,8 +52,10 @@ block_code() {
 		fi
 		;;
 	*.sql) printf 'sqlite3 -bail %q <%q\n' "$CLUSTER/minos.db" "$1" ;;
-	*.text | *.ini | *.json | *.csv | *.yaml | *.c) ;;
-	*) die "a block must be sh or sql, which are run, or say what else it is: ${1##*/}" ;;
+	*.ini) printf 'minos analyze --config %q --tdp 400 <<<%q\n' "$1" $'power_w\n300' ;;
+	*.json) printf 'minos sim run %q\n' "$1" ;;
+	*.text) ;;
+	*) die "a block must be sh or sql, ini or json, which are run, or text: ${1##*/}" ;;
 	esac
 }
 

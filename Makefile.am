@@ -45,6 +45,7 @@ include etc/Make-inc.mk
 include libcore/classes/Make-inc.mk
 include libcore/cluster/Make-inc.mk
 include libcore/config/Make-inc.mk
+include libcore/doctor/Make-inc.mk
 include libcore/formats/Make-inc.mk
 include libcore/gpu/Make-inc.mk
 include libcore/guard/Make-inc.mk

@@ -102,14 +102,14 @@ static bool keep_width(const char *path, const char *model, double width)
 {
 	struct error err;
 	struct store *store = NULL;
-int rc;
+	int rc;
 
-/* What was read may be the user's copy, on a host that has no store. */
-if (file_exists(path))
-store = store_open(path, STORE_WRITE, &err);
-else
-error_set(&err, "%s is not on this host, or not yours", path);
-rc = store ? store_set_bin_width(store, model, width, &err) : -1;
+	/* What was read may be the user's copy, on a host that has no store. */
+	if (file_exists(path))
+		store = store_open(path, STORE_WRITE, &err);
+	else
+		error_set(&err, "%s is not on this host, or not yours", path);
+	rc = store ? store_set_bin_width(store, model, width, &err) : -1;
 
 	store_close(store);
 	if (rc < 0)

@@ -12,6 +12,18 @@ pkgdata_SCRIPTS = contrib/calibrate
 bin_SCRIPTS = contrib/minos-demo
 pkglibexec_SCRIPTS = contrib/minos-retire
 
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = contrib/completion/minos
+
+prometheusdir = $(pkgdatadir)/prometheus
+dist_prometheus_DATA = \
+	contrib/prometheus/alerts.yml \
+	contrib/prometheus/minos-metrics.service \
+	contrib/prometheus/minos-metrics.timer
+
+grafanadir = $(pkgdatadir)/grafana
+dist_grafana_DATA = contrib/grafana/dashboard.json
+
 CONTRIB_SUBSTITUTED = $(bin_SCRIPTS) $(pkglibexec_SCRIPTS)
 CLEANFILES += $(CONTRIB_SUBSTITUTED)
 

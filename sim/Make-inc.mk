@@ -1,6 +1,4 @@
 libcore_a_SOURCES += \
-	libcore/store/past.c \
-	libcore/store/past.h \
 	sim/accounting.c \
 	sim/accounting.h \
 	sim/agenda.c \
@@ -51,15 +49,6 @@ libcore_a_SOURCES += \
 	sim/trace.h \
 	sim/trace_read.c
 
-minos_SOURCES += \
-	cli/sim_extract.c \
-	cli/sim_generate.c \
-	cli/sim_notes.c \
-	cli/sim_notes.h \
-	cli/sim_print.c \
-	cli/sim_print.h \
-	cli/sim_run.c
-
 bin_PROGRAMS += minos-load
 minos_load_SOURCES = sim/load.c
 minos_load_LDADD = $(CORE_LIBS)
@@ -79,7 +68,3 @@ sim-presets.inc: $(srcdir)/sim/embed $(dist_hardware_DATA)
 BUILT_SOURCES += sim-presets.inc
 CLEANFILES += sim-presets.inc
 EXTRA_DIST += sim/embed
-
-unit_tests_SOURCES += \
-	tests/unit/sim_engine.c \
-	tests/unit/sim_model.c

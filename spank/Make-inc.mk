@@ -52,7 +52,3 @@ minos_sampler_SOURCES = \
 	spank/sampler/session.h \
 	spank/sampler/trace.c \
 	spank/sampler/trace.h
-
-check_PROGRAMS += bench-sampler
-bench_sampler_SOURCES = tests/bench/sampler.c tests/support/amd_table.c
-bench_sampler_LDADD = $(CORE_LIBS)

@@ -14,10 +14,3 @@ dist_sqlexamples_DATA = \
 	sql/examples/idle-gpus.sql \
 	sql/examples/predicted-and-observed.sql \
 	sql/examples/top-savers.sql
-
-# The readers of the views.
-libcore_a_SOURCES += \
-	libcore/store/cursor.c \
-	libcore/store/cursor.h \
-	libcore/store/selection.c \
-	libcore/store/selection.h

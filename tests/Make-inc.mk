@@ -1,12 +1,35 @@
-if HAVE_CMOCKA
-check_PROGRAMS += unit-tests
-endif
-# Each subject's Make-inc.mk adds its own tests.
 unit_tests_SOURCES += \
 	tests/support/amd_table.c \
 	tests/support/amd_table.h \
+	tests/unit/amd.c \
+	tests/unit/classes.c \
+	tests/unit/config.c \
+	tests/unit/gres.c \
+	tests/unit/guard.c \
+	tests/unit/guarded.c \
+	tests/unit/histogram_properties.c \
+	tests/unit/kmeans.c \
+	tests/unit/learning.c \
 	tests/unit/main.c \
-	tests/unit/unit.h
+	tests/unit/meter.c \
+	tests/unit/model_math.c \
+	tests/unit/model_node.c \
+	tests/unit/paper.c \
+	tests/unit/policy_properties.c \
+	tests/unit/profile.c \
+	tests/unit/program.c \
+	tests/unit/program.h \
+	tests/unit/sim_engine.c \
+	tests/unit/sim_model.c \
+	tests/unit/stamper.c \
+	tests/unit/submission.c \
+	tests/unit/table.c \
+	tests/unit/unit.h \
+	tests/unit/util.c
+
+if HAVE_CMOCKA
+check_PROGRAMS += unit-tests
+endif
 unit_tests_LDADD = $(CORE_LIBS) $(LAPACKE_LIBS) $(CMOCKA_LIBS)
 
 if HAVE_FUSE
@@ -21,6 +44,27 @@ emulated_amdgpu_LDADD = libcore.a $(FUSE_LIBS)
 check_PROGRAMS += raw-submit
 raw_submit_SOURCES = tests/support/raw_submit.c
 raw_submit_LDADD = $(SLURM_LIBS)
+
+check_PROGRAMS += bench-guard
+bench_guard_SOURCES = tests/bench/guard.c
+bench_guard_LDADD = $(CORE_LIBS)
+
+check_PROGRAMS += bench-sampler
+bench_sampler_SOURCES = tests/bench/sampler.c tests/support/amd_table.c
+bench_sampler_LDADD = $(CORE_LIBS)
+
+check_PROGRAMS += planted-table
+planted_table_SOURCES = tests/support/planted_table.c
+planted_table_LDADD = libcore.a
+
+check_LTLIBRARIES += pmu_stand_in.la
+pmu_stand_in_la_SOURCES = tests/support/pmu_stand_in.c
+pmu_stand_in_la_CFLAGS = $(COMMON_CFLAGS)
+pmu_stand_in_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere
+
+# The tests compile the stand-in for NVML themselves, where its header is.
+LINT_CPPFLAGS += -DSTATE_DIR='""' -isystem \
+	$${MINOS_TEST_CONDA:-$(abs_srcdir)/build-conda}/targets/*/include
 
 # Only tests/fuzz/run builds this, with clang.
 EXTRA_PROGRAMS = fuzz-parsers

@@ -10,9 +10,4 @@ libcore_a_SOURCES += \
 	libcore/classes/partition.c \
 	libcore/classes/partition.h \
 	libcore/classes/ward.c \
-	libcore/classes/ward.h \
-	libcore/store/classes.c \
-	libcore/store/classes.h
-
-minos_SOURCES += cli/classes.c
-unit_tests_SOURCES += tests/unit/classes.c
+	libcore/classes/ward.h

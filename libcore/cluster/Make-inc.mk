@@ -26,11 +26,3 @@ libcore_a_SOURCES += \
 	libcore/cluster/transport.h \
 	libcore/cluster/user_files.c \
 	libcore/cluster/user_files.h
-
-minos_SOURCES += \
-	cli/forget.c \
-	cli/ingest.c \
-	cli/keeping.c \
-	cli/keeping.h \
-	cli/prune.c \
-	cli/ship.c

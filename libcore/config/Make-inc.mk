@@ -12,6 +12,3 @@ libcore_a_SOURCES += \
 	libcore/config/settings.h \
 	libcore/config/simulated.c \
 	libcore/config/simulated.h
-
-unit_tests_SOURCES += \
-	tests/unit/config.c

@@ -7,8 +7,4 @@ libcore_a_SOURCES += \
 	libcore/doctor/plugin.c \
 	libcore/doctor/records.c \
 	libcore/doctor/sensors.c \
-	libcore/doctor/slurm.c \
-	libcore/store/integrity.c \
-	libcore/store/integrity.h
-
-minos_SOURCES += cli/doctor.c
+	libcore/doctor/slurm.c

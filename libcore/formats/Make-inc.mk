@@ -42,20 +42,4 @@ libcore_a_SOURCES += \
 	libcore/formats/timestamp.c \
 	libcore/formats/timestamp.h \
 	libcore/formats/units.c \
-	libcore/formats/units.h \
-	libcore/store/export.c \
-	libcore/store/export.h
-
-minos_SOURCES += \
-	cli/analyze.c \
-	cli/export.c \
-	cli/histogram.c \
-	cli/histogram.h \
-	cli/log_options.c \
-	cli/log_options.h \
-	cli/progress.c \
-	cli/progress.h
-
-unit_tests_SOURCES += \
-	tests/unit/histogram_properties.c \
-	tests/unit/table.c
+	libcore/formats/units.h

@@ -32,14 +32,3 @@ libcore_a_SOURCES += \
 pkglibexec_PROGRAMS += minos-nvml
 minos_nvml_SOURCES = libcore/gpu/nvml_main.c
 minos_nvml_LDADD = libcore.a
-
-unit_tests_SOURCES += \
-	tests/unit/amd.c \
-	tests/unit/gres.c \
-	tests/unit/stamper.c
-
-# The tests compile the stand-in for NVML themselves, where its header is.
-LINT_CPPFLAGS += -DSTATE_DIR='""' -isystem \
-	$${MINOS_TEST_CONDA:-$(abs_srcdir)/build-conda}/targets/*/include
-
-include libcore/doctor/Make-inc.mk

@@ -16,11 +16,6 @@ libcore_a_SOURCES += \
 	libcore/job/summary.c \
 	libcore/job/summary.h \
 	libcore/job/terms.c \
+	libcore/job/terms.h \
 	libcore/job/timeline.c \
-	libcore/job/timeline.h \
-	libcore/store/timeline.c \
-	libcore/store/timeline.h \
-	libcore/job/terms.h
-
-unit_tests_SOURCES += \
-	tests/unit/submission.c
+	libcore/job/timeline.h

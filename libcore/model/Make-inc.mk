@@ -46,23 +46,3 @@ libcore_a_SOURCES += \
 	libcore/model/sensors.h \
 	libcore/model/series.c \
 	libcore/model/series.h
-
-minos_SOURCES += \
-	cli/model_collect.c \
-	cli/model_estimate.c \
-	cli/model_fit.c \
-	cli/model_report.c \
-	cli/model_report.h
-
-unit_tests_SOURCES += \
-	tests/unit/model_math.c \
-	tests/unit/model_node.c
-
-check_PROGRAMS += planted-table
-planted_table_SOURCES = tests/support/planted_table.c
-planted_table_LDADD = libcore.a
-
-check_LTLIBRARIES += pmu_stand_in.la
-pmu_stand_in_la_SOURCES = tests/support/pmu_stand_in.c
-pmu_stand_in_la_CFLAGS = $(COMMON_CFLAGS)
-pmu_stand_in_la_LDFLAGS = -module -avoid-version -shared -rpath /nowhere

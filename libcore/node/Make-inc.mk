@@ -31,6 +31,3 @@ libcore_a_SOURCES += \
 	libcore/node/stop.h \
 	libcore/node/survey.c \
 	libcore/node/survey.h
-
-minos_SOURCES += \
-	cli/stop.c

@@ -30,17 +30,4 @@ libcore_a_SOURCES += \
 	libcore/policy/time_limit.c \
 	libcore/policy/time_limit.h \
 	libcore/policy/workload.c \
-	libcore/policy/workload.h \
-	libcore/store/trials.c \
-	libcore/store/trials.h
-
-minos_SOURCES += \
-	cli/evaluate.c
-
-unit_tests_SOURCES += \
-	tests/unit/guarded.c \
-	tests/unit/learning.c \
-	tests/unit/paper.c \
-	tests/unit/policy_properties.c \
-	tests/unit/program.c \
-	tests/unit/program.h
+	libcore/policy/workload.h

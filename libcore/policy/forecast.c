@@ -60,8 +60,8 @@ static void add_guards_estimate(const struct trial *run, struct scaling *time)
 		return;
 	stretch = stretch_of(run->clock_mhz, top_mhz);
 	share = run->estimate_pct / 100 / stretch_of(run->mean_mhz, top_mhz);
-	scaling_add(time, run->clock_mhz,
-		    1 + fmin(1, fmax(0, share)) * stretch, 1);
+	scaling_add(time, run->clock_mhz, 1 + fmin(1, fmax(0, share)) * stretch,
+		    1);
 	scaling_fit(time, QUANTITY_TIME);
 }
 

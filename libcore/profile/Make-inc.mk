@@ -9,7 +9,3 @@ libcore_a_SOURCES += \
 	libcore/profile/profile.h \
 	libcore/profile/profile_json.c \
 	libcore/profile/profile_json.h
-
-unit_tests_SOURCES += \
-	tests/unit/meter.c \
-	tests/unit/profile.c

@@ -16,13 +16,7 @@ libcore_a_SOURCES += \
 	libcore/report/section_jobs.c \
 	libcore/report/section_workloads.c \
 	libcore/report/sections.h \
-	libcore/report/simulation.c \
-	libcore/store/report_rows.c \
-	libcore/store/report_rows.h \
-	libcore/util/cell.c \
-	libcore/util/cell.h
-
-minos_SOURCES += cli/report.c
+	libcore/report/simulation.c
 
 stylesheet.c: $(srcdir)/libcore/report/report.css
 	$(AM_V_GEN){ echo 'const char report_stylesheet[] = {' && \

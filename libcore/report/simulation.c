@@ -21,7 +21,7 @@ static const struct column policy_tiles[] = {
 
 static const struct column policy_columns[] = {
 	{ "policy", "Policy", STYLE_TEXT },
-{ "time", "Time", STYLE_TEXT },
+	{ "time", "Time", STYLE_TEXT },
 	{ "energy_j", "Jobs' energy", STYLE_ENERGY },
 	{ "gpu_saving_pct", "GPUs saved", STYLE_PERCENT },
 	{ "node_saving_pct", "Nodes saved", STYLE_PERCENT },
@@ -85,8 +85,9 @@ static int add_runs(FILE *out, const json_t *policy, struct error *err)
 	if (!savings)
 		return fail_memory(err);
 	if (!runs) {
-html_absence(out, "Savings over time and predictions", "need minos sim run --runs.");
-} else if (json_array_size(savings)) {
+		html_absence(out, "Savings over time and predictions",
+			     "need minos sim run --runs.");
+	} else if (json_array_size(savings)) {
 		picture_savings(out, "simulated", savings, false);
 		picture_predictions(out, "Capped jobs; simulated", runs,
 				    bound_pct);

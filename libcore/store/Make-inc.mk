@@ -1,9 +1,17 @@
 libcore_a_SOURCES += \
+	libcore/store/classes.c \
+	libcore/store/classes.h \
+	libcore/store/cursor.c \
+	libcore/store/cursor.h \
 	libcore/store/db.c \
 	libcore/store/db.h \
+	libcore/store/export.c \
+	libcore/store/export.h \
 	libcore/store/extract.c \
 	libcore/store/import.c \
 	libcore/store/import.h \
+	libcore/store/integrity.c \
+	libcore/store/integrity.h \
 	libcore/store/learn.c \
 	libcore/store/learn.h \
 	libcore/store/listings.c \
@@ -12,14 +20,24 @@ libcore_a_SOURCES += \
 	libcore/store/names.h \
 	libcore/store/partials.c \
 	libcore/store/partials.h \
+	libcore/store/past.c \
+	libcore/store/past.h \
 	libcore/store/publications.c \
 	libcore/store/publications.h \
+	libcore/store/report_rows.c \
+	libcore/store/report_rows.h \
 	libcore/store/retention.c \
 	libcore/store/retention.h \
 	libcore/store/runs.c \
 	libcore/store/runs.h \
 	libcore/store/schema.h \
+	libcore/store/selection.c \
+	libcore/store/selection.h \
 	libcore/store/store.c \
 	libcore/store/store.h \
+	libcore/store/timeline.c \
+	libcore/store/timeline.h \
+	libcore/store/trials.c \
+	libcore/store/trials.h \
 	libcore/store/workloads.c \
 	libcore/store/workloads.h

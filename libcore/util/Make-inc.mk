@@ -1,6 +1,8 @@
 libcore_a_SOURCES += \
 	libcore/util/array.c \
 	libcore/util/array.h \
+	libcore/util/cell.c \
+	libcore/util/cell.h \
 	libcore/util/child.c \
 	libcore/util/child.h \
 	libcore/util/clock.c \
@@ -23,7 +25,3 @@ libcore_a_SOURCES += \
 	libcore/util/random.h \
 	libcore/util/text.c \
 	libcore/util/text.h
-
-unit_tests_SOURCES += \
-	tests/unit/kmeans.c \
-	tests/unit/util.c

@@ -27,7 +27,12 @@ heights = linkage(pdist(vectors, "cosine"), "ward")[:, 2]
 
 points = numpy.array([[w["sm_util"], w["dram_util"]] for w in ours["workloads"]])
 silhouette, k = max(
-    (silhouette_score(points, KMeans(k, n_init=6, random_state=0).fit_predict(points)), k)
+    (
+        silhouette_score(
+            points, KMeans(k, n_init=6, random_state=0).fit_predict(points)
+        ),
+        k,
+    )
     for k in range(3, 18)
 )
 

@@ -1,7 +1,10 @@
 load ../support/common
 load ../support/history
 
-setup() { use_machine; }
+setup() {
+	command -v promtool >/dev/null || skip "promtool is absent"
+	use_machine
+}
 
 # usage: value SERIES    from minos.prom
 value() {

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "policy/evidence.h"
 #include "util/array.h"
 #include "util/text.h"
 
@@ -248,14 +247,4 @@ int workload_observe(struct workload *workload, const struct observation *run,
 	workload->history.setup = trial.setup;
 	history_add(&workload->history, &trial);
 	return 0;
-}
-
-bool workload_can_steer(const struct workload *workload)
-{
-	struct evidence evidence;
-
-	if (!workload_is_swept(workload))
-		return false;
-	evidence_gather(workload, &evidence);
-	return evidence.work == WORK_EQUAL;
 }

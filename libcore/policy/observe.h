@@ -54,9 +54,6 @@ void workload_init(struct workload *workload, uint64_t id);
 int workload_observe(struct workload *workload, const struct observation *run,
 		     struct error *err);
 
-/* Whether its curve is fit to be a reference, if its owner is trusted. */
-bool workload_can_steer(const struct workload *workload);
-
 /* The rules, one by one. First: whether RUN voids all that went before. */
 bool observation_voids(const struct observation *run, double known_tdp_w);
 

@@ -17,19 +17,13 @@ static int read_label(sqlite3_stmt *row, void *context, struct error *err)
 	return 0;
 }
 
-int store_label_workload(struct store *store, struct workload *workload,
-			 struct error *err)
-{
-	return db_each(store, select_label,
-		       DB_VALUES(db_int((int64_t)workload->id)), read_label,
-		       workload, err);
-}
-
 int store_label_workloads(struct store *store, struct workload_set *set,
 			  struct error *err)
 {
 	for (size_t i = 0; i < set->count; i++)
-		if (store_label_workload(store, &set->items[i], err) < 0)
+		if (db_each(store, select_label,
+			    DB_VALUES(db_int((int64_t)set->items[i].id)),
+			    read_label, &set->items[i], err) < 0)
 			return -1;
 	return 0;
 }

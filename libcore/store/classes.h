@@ -6,11 +6,9 @@
 #include "store/store.h"
 
 /*
- * Gives WORKLOAD its owner's label, if an admin has not named it. The name is
- * then fit for the owner and admins only.
+ * Gives each workload its owner's label, if an admin has not named it. The
+ * names are then fit for their owners and admins only.
  */
-int store_label_workload(struct store *store, struct workload *workload,
-			 struct error *err);
 int store_label_workloads(struct store *store, struct workload_set *set,
 			  struct error *err);
 

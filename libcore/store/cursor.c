@@ -144,19 +144,6 @@ const char *cursor_key(const struct cursor *cursor, size_t column)
 	return sqlite3_column_name(cursor->statement, (int)column);
 }
 
-static json_t *db_column_json(sqlite3_stmt *row, int column)
-{
-	switch (sqlite3_column_type(row, column)) {
-	case SQLITE_INTEGER:
-		return json_integer(sqlite3_column_int64(row, column));
-	case SQLITE_FLOAT:
-		return json_real_or_null(sqlite3_column_double(row, column));
-	default:
-		return json_text_or_null(
-			(const char *)sqlite3_column_text(row, column));
-	}
-}
-
 int cursor_next(struct cursor *cursor, json_t **row, struct error *err)
 {
 	sqlite3_stmt *statement = cursor->statement;

@@ -227,7 +227,7 @@ int db_sum_profiles(struct store *store, const char *sql,
 	return db_each(store, sql, values, add_profile, sum, err);
 }
 
-static json_t *column_json(sqlite3_stmt *row, int column)
+json_t *db_column_json(sqlite3_stmt *row, int column)
 {
 	switch (sqlite3_column_type(row, column)) {
 	case SQLITE_INTEGER:
@@ -248,7 +248,7 @@ static int add_row(sqlite3_stmt *row, void *rows, struct error *err)
 	for (int column = 0; column < sqlite3_column_count(row); column++)
 		rc |= json_object_set_new(object,
 					  sqlite3_column_name(row, column),
-					  column_json(row, column));
+					  db_column_json(row, column));
 	rc |= json_array_append_new(rows, object);
 	return rc ? fail_memory(err) : 0;
 }

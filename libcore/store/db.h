@@ -143,6 +143,7 @@ int db_fail(struct store *store, struct error *err);
 double db_column_real(sqlite3_stmt *row, int column);
 void db_column_text(sqlite3_stmt *row, int column, char *text, size_t size);
 uint32_t db_column_u32(sqlite3_stmt *row, int column);
+json_t *db_column_json(sqlite3_stmt *row, int column);
 int db_column_profile(sqlite3_stmt *row, int column, struct profile *profile,
 		      struct error *err);
 

@@ -20,6 +20,14 @@ setup() {
 	equal "$(files_in shared/inbox)" 0
 }
 
+@test "runs of unequal work stop a workload from steering others" {
+	at() { echo ".segments[0].clock_mhz = $1 | .run.cap_mhz = $1 | .run.runtime_s = $2"; }
+	{ records 1 1 && records 2 2 "$(at 1900 102)" && records 3 3 "$(at 1700 104)"; } | deliver
+	equal "$(query 'SELECT reference FROM workloads')" 1
+	records 4 4 "$(at 1700 160)" | deliver
+	equal "$(query 'SELECT reference FROM workloads')" 0
+}
+
 @test "a job is learnt from when its last node has reported" {
 	records 1 2 'node(7; $n; 3)' | deliver
 	holds "$(minos show 7 --json)" '.nodes_seen == 2 and .timed == 0'

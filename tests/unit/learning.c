@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "policy/evidence.h"
 #include "store/runs.h"
 #include "store/workloads.h"
 #include "tests/unit/program.h"
@@ -20,6 +21,14 @@ static void assert_settled(void)
 		program_slowdown_pct(&site.program, site.decision.clock_mhz),
 		4.25, 0.75);
 	assert_true(site.decision.verified);
+}
+
+static enum work judged_work(void)
+{
+	struct evidence evidence;
+
+	evidence_gather(&site.workload, &evidence);
+	return evidence.work;
 }
 
 TEST(an_empty_site_converges_in_bounded_steps)
@@ -102,7 +111,7 @@ TEST(unequal_work_is_judged_by_memory_activity_or_not_at_all)
 	site_run(&site, 8);
 	assert_int_equal(site_run(&site, 30), SAFE_MHZ);
 	assert_contains(site.decision.reason, "unequal work");
-	assert_false(workload_can_steer(&site.workload));
+	assert_int_equal(judged_work(), WORK_VARIES);
 	site_close(&site);
 }
 
@@ -155,7 +164,7 @@ TEST(a_timer_that_exits_cleanly_does_not_drive_the_cap_down)
 	site.program.timer_s = 3600;
 	assert_true(site_run(&site, 20) > 1600);
 	assert_settled();
-	assert_false(workload_can_steer(&site.workload));
+	assert_int_equal(judged_work(), WORK_FIXED_DURATION);
 	site_close(&site);
 
 	/* Without memory activity it takes a clear step to tell. */

@@ -32,7 +32,7 @@ static int open_store(const struct invocation *call, struct keeper *keeper,
 int keeping_remove(const struct invocation *call, keeping_remover *remove,
 		   struct error *err)
 {
-	struct removal removal;
+	struct removal removal = { 0 };
 	struct keeper keeper = { 0 };
 	json_t *result;
 	int rc;

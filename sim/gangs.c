@@ -109,7 +109,7 @@ static int list_parts(struct sim_gangs *gangs, struct error *err)
 			parts += gangs->jobs[i]->nodes - 1;
 			shares += 2;
 		}
-	gangs->parts = calloc(parts, JOB_POINTER_SIZE);
+	gangs->parts = calloc(parts + 1, JOB_POINTER_SIZE);
 	gangs->shares = calloc(shares + 1, sizeof(*gangs->shares));
 	if (!gangs->parts || !gangs->shares)
 		return fail_memory(err);

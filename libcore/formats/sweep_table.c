@@ -180,10 +180,9 @@ static void warn_of_gaps(const struct input *input,
 {
 	struct skipped gaps = { 0 };
 
-	for (const struct sweep_row *row = table->rows;
-	     row < table->rows + table->count; row++)
-		if (isnan(row->sm_pct) != isnan(row->dram_pct))
-			skipped_add(&gaps, row->line);
+	for (size_t i = 0; i < table->count; i++)
+		if (isnan(table->rows[i].sm_pct) != isnan(table->rows[i].dram_pct))
+			skipped_add(&gaps, table->rows[i].line);
 	input_report(input, &gaps, "utilization figure",
 		     "whose row lacks the other");
 }

@@ -44,7 +44,8 @@ static int list_add(struct feature_list *list, const char *name,
 	if (!names)
 		return fail_memory(err);
 	list->names = names;
-	TEXT_COPY(names[list->count++].text, name);
+	TEXT_COPY(names[list->count].text, name);
+	list->count++;
 	return 0;
 }
 

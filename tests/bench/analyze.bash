@@ -40,7 +40,6 @@ measure() {
 compare() {
 	local ours theirs
 	"$1" >"$scratch/log.csv"
-	# shellcheck disable=SC2016 # awk's own dollar
 	theirs=$(measure awk -F, 'NR > 1 { sum += $2 } END { print sum }' "$scratch/log.csv")
 	ours=$(measure minos analyze "$scratch/log.csv" --tdp 500 --json)
 	jq -e --argjson ours "$ours" --argjson theirs "$theirs" --argjson rows "$rows" \

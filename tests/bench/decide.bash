@@ -3,7 +3,6 @@
 # in turns. Each job is of another workload, and must get a cap.
 #
 # usage: decide.bash [ROUNDS]
-# shellcheck disable=SC2016
 set -euo pipefail
 shopt -s inherit_errexit
 

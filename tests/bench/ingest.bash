@@ -3,7 +3,6 @@
 # a tenth its size, and again while the ingester is killed at random.
 #
 # usage: ingest.bash [JOBS]    needs 3 GB in TMPDIR, by default /var/tmp
-# shellcheck disable=SC2016
 set -euo pipefail
 shopt -s inherit_errexit
 

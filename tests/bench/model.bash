@@ -31,7 +31,6 @@ scores() {
 planted-table "$rows" $((features + 1)) 1 >"$work/table.csv"
 {
 	measure fit minos model fit "$work/table.csv" --target power_w --group benchmark --json
-	# shellcheck disable=SC2016
 	measure awk awk -F, '{ for (i = 2; i <= NF; i++) sum += $i } END { print sum }' "$work/table.csv"
 	jq '{c3: 2e-8, c17: 5e-9, c30: -3e-9, c41: 1e-8} as $planted |
 		{recovered: (.features == ($planted | keys_unsorted)),

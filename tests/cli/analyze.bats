@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # minos analyze, on real logs and on small ones whose answers are known.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load ../support/common
 

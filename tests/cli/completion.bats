@@ -38,9 +38,7 @@ offers() {
 @test "jobs and workloads come from the store, and are never run" {
 	add_runs 2 array_id=120 array_task=i
 	equal "$(offers show 12)" '120_1 120_2'
-	# shellcheck disable=SC2016
 	sqlite3 minos.db 'UPDATE workload SET public_name = '\''s$(touch ran)'\'' WHERE id = 1'
-	# shellcheck disable=SC2016
 	equal "$(offers workloads s)" 's\$\(touch\ ran\) stream'
 	[[ ! -e ran ]]
 }
@@ -54,7 +52,6 @@ offers() {
 }
 
 @test "Tab completes in a real shell" {
-	# shellcheck disable=SC2016
 	run -0 script -qec 'bash --norc -i' /dev/null < <(printf '%s\n' '. "$MINOS_TOP/contrib/completion/minos"' \
 		$'minos workl\t--format=dram_\t--nohead\t' exit)
 	contains "$output" 60.0%

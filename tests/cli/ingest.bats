@@ -1,5 +1,4 @@
 # From a node's outbox to the store, and back as a snapshot.
-# shellcheck disable=SC2016
 
 load ../support/exchange
 
@@ -24,7 +23,7 @@ setup() {
 	at() { echo ".segments[0].clock_mhz = $1 | .run.cap_mhz = $1 | .run.runtime_s = $2"; }
 	{ records 1 1 && records 2 2 "$(at 1900 102)" && records 3 3 "$(at 1700 104)"; } | deliver
 	equal "$(query 'SELECT reference FROM workloads')" 1
-	records 4 4 "$(at 1700 160)" | deliver
+	records 4 4 "$(at 1700 160) | .terms.goal.objective.policy = \"perfcentric\"" | deliver
 	equal "$(query 'SELECT reference FROM workloads')" 0
 }
 
@@ -142,7 +141,7 @@ setup() {
 	renewed_at() {
 		local manifest=shared/snapshots/current.json
 		truncate -s "$1" "shared/snapshots/$(jq .generation $manifest).db"
-		jq -c ".bytes = $1" $manifest >manifest && cp manifest $manifest
+		jq -c ".bytes = $1" $manifest >resized && cp resized $manifest
 		query "UPDATE publication SET changes = 1, published_at = strftime('%s') - $2"
 		minos ingest --json | jq .new_snapshot
 	}

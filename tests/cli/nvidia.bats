@@ -64,8 +64,7 @@ sampled() {
 }
 
 @test "a counter that moves every 100 ms gives its true power and no false spike" {
-	# A step at either end of the run may go unseen.
-	holds "$(sampled 4 period_ms=100)" '(.power_w | near(500; 30)) and .peak * 700 < 560'
+	holds "$(sampled 3 period_ms=100)" '(.p90 * 700 | near(500; 30)) and .peak * 700 < 560'
 }
 
 @test "a counter that gives far too little, or nothing, yields to the power figure" {

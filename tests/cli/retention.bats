@@ -1,5 +1,4 @@
 # minos prune and minos forget.
-# shellcheck disable=SC2016
 
 load ../support/exchange
 

@@ -19,7 +19,6 @@ job() {
 	holds "$output" ".jobs == $(grep -c '"type":"job"' trace.jsonl) and .energy_j > 0 and .makespan_s > 0"
 	holds "$output" '.within_bound_pct > 90 and .basis == "simulated" and (has("policies") | not)'
 	holds "$output" '([.classes[].completed] | add) == .jobs'
-	# shellcheck disable=SC2016
 	holds "$output" '.power_series as $s | ($s.power_w | length <= 512) and
 		(($s.power_w | add) * $s.step_s / .cluster_energy_j | near(1; 0.005))'
 	contains "$(minos sim run trace.jsonl)" simulated

@@ -48,8 +48,8 @@ caps_only_its_own() {
 reads_500_w() {
 	amd_set 3 "${@:2}"
 	run_job -w n1 --minos=profile --wrap 'sleep 3'
-	holds "$(record | jq '.segments[0]')" "(.power_w | near(500; 5)) and
-		(.peak * $1 | near(500; ${PEAK_DOUBT_W:-5})) and (.sm_util | near(87; 1)) and (.dram_util | near(33; 1))"
+	holds "$(record | jq '.segments[0]')" "(.power_w | near(500; 5)) and (.peak * $1 | near(500; 5)) and
+		(.sm_util | near(87; 1)) and (.dram_util | near(33; 1))"
 }
 
 @test "MI210, rocm-smi 5.2.3: the cap is on the job's GPUs from its start, and then gone" {
@@ -95,7 +95,9 @@ reads_500_w() {
 
 @test "an unknown table is left to the library, and then to hwmon" {
 	# The library gives no firmware time, so a sample is known only to 5%.
-	PEAK_DOUBT_W=25 reads_500_w 300 version=2
+	amd_set 3 version=2
+	run_job -w n1 --minos=profile --wrap 'sleep 3'
+	holds "$(record | jq '.segments[0]')" 'all(.p90, .peak; . * 300 | near(500; 25)) and (.sm_util | near(87; 1))'
 	amd_set 3 version=11
 	run_job -w n1 --minos=profile --wrap 'sleep 1'
 	holds "$(record)" '.segments[0].peak * 300 | near(412; 1)'

@@ -27,7 +27,7 @@ leaves_nothing_behind() {
 @test "Ctrl-C in the middle of the demo leaves nothing behind" {
 	# With job control it gets a process group, and SIGINT, as in a terminal.
 	set -m
-	TMPDIR=$TMPDIR "$MINOS_TOP/contrib/demo" >/dev/null 2>&1 3>&- &
+	TMPDIR=$TMPDIR env --default-signal=INT "$MINOS_TOP/contrib/demo" >/dev/null 2>&1 3>&- &
 	set +m
 	await compgen -G "$TMPDIR/*/n?/minos/caps/*.json"
 	kill -INT -- -$!

@@ -1,5 +1,4 @@
 # Faults between a node's outbox and the store. Each record must get there once.
-# shellcheck disable=SC2016
 
 load ../support/exchange
 load ../support/accounts

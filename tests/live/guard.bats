@@ -83,7 +83,6 @@ slowdown_of() {
 }
 
 @test "a job's own counter of progress is recorded" {
-	# shellcheck disable=SC2016 # for the job's shell
 	run_job --minos=profile --wrap 'for step in 1000 1010 1020; do
 		echo $step >"$MINOS_PROGRESS_FILE"; minos-load light,work_s=0.5; done; echo "$MINOS_PROGRESS_FILE" >file'
 	equal "$(sqlite3 "$CLUSTER/minos.db" 'SELECT progress FROM segment')" 20.0

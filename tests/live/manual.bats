@@ -52,7 +52,6 @@ teardown() { cluster_leave; }
 
 @test "the commands and options that the text mentions exist" {
 	local mention help option count=0
-	# shellcheck disable=SC2016
 	while read -r mention; do
 		read -ra words <<<"$mention"
 		help=$(minos "${words[@]:1:2}" --help 2>/dev/null || minos "${words[1]}" --help) || die "in: $mention"
@@ -75,7 +74,6 @@ fails_with() {
 	contains "$output" "$1"
 }
 
-# shellcheck disable=SC2016
 @test "a stale example fails, and none can change the host" {
 	fails_with 'unknown option' '- In a list:' '  ```sh' "  minos jobs \\" '    --gone | cat' '  true' '  ```'
 	fails_with 'no such column' '```sql' 'SELECT gone FROM jobs;' '```'

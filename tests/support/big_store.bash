@@ -1,6 +1,5 @@
 # Large stores for the benchmarks, on a machine that is a cluster's node and its
 # store's host at once.
-# shellcheck disable=SC2016
 
 bats_require_minimum_version() { :; }
 # shellcheck source=tests/support/common.bash

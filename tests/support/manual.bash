@@ -62,7 +62,6 @@ block_code() {
 # Runs a command where only the cluster's directory can be changed, and where no
 # service of the host can be reached.
 confined() {
-	# shellcheck disable=SC2016
 	TMPDIR=$CLUSTER/tmp HOME=$PWD unshare --mount bash -euc '
 		mkdir -p "$TMPDIR"
 		findmnt --list --noheadings --output TARGET | grep -vE "^/(proc|dev)(/|$)" |
@@ -85,7 +84,6 @@ run_page() {
 	fixture=$MANUAL/$(basename "$1" .md).bash
 	extract_blocks "$1" "$blocks" || die "a block is not closed" || return
 	{
-		# shellcheck disable=SC2016
 		echo 'trap '\''echo "failed: $BASH_COMMAND"'\'' ERR'
 		declare -f settle await queue_is_empty equal die write_job
 		[[ ! -e $fixture ]] || cat "$fixture"

@@ -10,6 +10,8 @@
 #define PROVING_REPEATS 2
 /* Runs that a timer ends differ only by their start and their last step. */
 #define TIMER_TOLERANCE 0.015
+/* Memory activity may exaggerate a slowdown, but seldom this many times. */
+#define TIMER_DWARFING 4
 /* A program that ends this late was probably watching its time limit. */
 #define TIMER_LIMIT_SHARE 0.9
 /* A GPU this busy, and not with memory, must feel a cap of this stretch. */
@@ -213,14 +215,20 @@ static void read_rates(const struct past *past, struct readings *rates)
 		rates->count = 0;
 }
 
-/* How much more a unit of work costs at the lowest clock than at the top. */
-static double last_rise(const struct past *past,
-			const struct readings *readings)
+/*
+ * How much more a unit of work costs at STRETCH, or at the lowest clock if that
+ * is higher, than at the top. NAN without a capped reading.
+ */
+static double rise_at(const struct past *past, const struct readings *readings,
+		      double stretch)
 {
 	struct scaling curve;
 
 	draw_curve(readings, past->workload->top_mhz, &curve);
-	return curve.count > 1 ? scaling_last(&curve)->fitted - 1 : NAN;
+	if (curve.count == 1)
+		return NAN;
+	stretch = fmin(stretch, scaling_last(&curve)->stretch);
+	return scaling_at(&curve, QUANTITY_TIME, stretch) - 1;
 }
 
 /*
@@ -233,17 +241,23 @@ static bool obeys_timer(const struct past *past, const struct readings *times,
 	const struct workload *workload = past->workload;
 	const struct trial *latest = times->items[times->count - 1].trial;
 	struct scaling curve;
-	double rise = last_rise(past, rates);
+	double delay;
+	double rise;
 
 	draw_curve(times, workload->top_mhz, &curve);
+	if (curve.count == 1)
+		return false;
+	delay = scaling_last(&curve)->fitted - 1;
+	rise = rise_at(past, rates, scaling_last(&curve)->stretch);
+	/* Noise in the run times must not hide a loss of progress that dwarfs
+	 * it. */
+	if (rise > 2 * MAX_SCATTER && rise > TIMER_DWARFING * delay)
+		return true;
 	for (size_t i = 1; i < curve.count; i++)
 		if (fabs(curve.knots[i].measured - 1) > TIMER_TOLERANCE)
 			return false;
-	if (curve.count == 1)
-		return false;
 	if (!isnan(rise))
-		return rise >
-		       scaling_last(&curve)->fitted - 1 + 2 * TIMER_TOLERANCE;
+		return rise > delay + 2 * TIMER_TOLERANCE;
 	if (latest->time_limit_s > 0 &&
 	    latest->runtime_s >= TIMER_LIMIT_SHARE * latest->time_limit_s)
 		return true;
@@ -267,7 +281,8 @@ static enum work judge_work(const struct past *past,
 	/* Capped runs that summed to less activity were quick for that reason.
 	 */
 	if (is_steady(rates, PROVING_REPEATS) &&
-	    last_rise(past, rates) > 2 * (last_rise(past, times) + MAX_SCATTER))
+	    rise_at(past, rates, INFINITY) >
+		    2 * (rise_at(past, times, INFINITY) + MAX_SCATTER))
 		return WORK_VARIES;
 	return WORK_EQUAL;
 }

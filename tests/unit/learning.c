@@ -167,6 +167,16 @@ TEST(a_timer_that_exits_cleanly_does_not_drive_the_cap_down)
 	assert_int_equal(judged_work(), WORK_FIXED_DURATION);
 	site_close(&site);
 
+	/* One run that starts slowly or ends late must not hide the timer. */
+	for (uint64_t seed = 1; seed <= 50; seed++) {
+		site_open(&site, &mixed);
+		site.random.state = seed;
+		site.program.timer_s = 3600;
+		site.program.work_spread = 0.01;
+		assert_true(site_run(&site, 20) > 1400);
+		site_close(&site);
+	}
+
 	/* Without memory activity it takes a clear step to tell. */
 	site_open(&site, &dense);
 	site.program.timer_s = 3600;

@@ -57,12 +57,13 @@ void site_hold(struct site *site, uint32_t clock_mhz)
 {
 	const struct program *program = &site->program;
 	double runtime_s =
-		program->work_s *
-		exp(program->work_spread * random_normal(&site->random)) *
-		(1 + program_slowdown_pct(program, clock_mhz) / 100);
+		program->timer_s > 0
+			? program->timer_s
+			: program->work_s * (1 + program_slowdown_pct(
+							 program, clock_mhz) /
+							 100);
 
-	if (program->timer_s > 0)
-		runtime_s = program->timer_s;
+	runtime_s *= exp(program->work_spread * random_normal(&site->random));
 	site->stints[0] = make_stint(program, clock_mhz, runtime_s);
 	site->run = (struct observation){
 		.driver = program->driver,

@@ -181,7 +181,8 @@ static void warn_of_gaps(const struct input *input,
 	struct skipped gaps = { 0 };
 
 	for (size_t i = 0; i < table->count; i++)
-		if (isnan(table->rows[i].sm_pct) != isnan(table->rows[i].dram_pct))
+		if (isnan(table->rows[i].sm_pct) !=
+		    isnan(table->rows[i].dram_pct))
 			skipped_add(&gaps, table->rows[i].line);
 	input_report(input, &gaps, "utilization figure",
 		     "whose row lacks the other");

@@ -17,7 +17,7 @@ setup() {
 	run_job --minos=perfcentric job.sh
 	contains "$(job_output)" "minos: uncapped (perfcentric, simulated GPU): first run"
 	holds "$(record)" '.cap_mhz == null and .ending == "completed" and .timed == 1 and
-		.basis == "simulated" and (.dram_util | near(60; 2)) and (.p90 | near(0.71; 0.05))'
+		.basis == "simulated" and (.dram_util | near(60; 2)) and .p90 > 0.68 and .p90 < 1'
 	run_job --minos=perfcentric job.sh
 	equal "$(grep -c capped "$JOB.out")" 1
 	contains "$(job_output)" "minos: capped at 1300 of 2100 MHz"

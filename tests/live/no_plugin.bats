@@ -34,6 +34,5 @@ teardown() { cluster_leave; }
 	submit -w n1 --wait --wrap "MINOS_CONF=$CLUSTER/n1/minos.conf minos status --check capped --gpu sim1"
 	finish
 	touch go
-	holds "$(record)" '.cap_mhz == 1500'
-	equal "$(sqlite3 "$CLUSTER/minos.db" "SELECT address FROM job_gpus WHERE job_id = $JOB")" sim1
+	holds "$(record)" '.cap_mhz == 1500 and [.devices[].address] == ["sim1"]'
 }

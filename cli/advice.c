@@ -12,11 +12,6 @@
 /* Of the run time; a job that loads and writes for less is ordinary. */
 #define MOSTLY_WAITING_SHARE 0.5
 
-static double number(const json_t *row, const char *key)
-{
-	return json_number_or_nan(json_object_get(row, key));
-}
-
 static bool has_policy(const json_t *job, enum policy policy)
 {
 	const char *name = json_string_value(json_object_get(job, "policy"));
@@ -37,16 +32,16 @@ static void say(json_t *advice, const char *format, ...)
 
 static void advise_on_gpus(json_t *advice, const json_t *job)
 {
-	double idle = number(job, "idle_gpus");
-	double gpus = number(job, "gpus");
+	double idle = json_number_at(job, "idle_gpus");
+	double gpus = json_number_at(job, "gpus");
 	double active_s = 0;
 	json_t *device;
 	double share;
 	size_t i;
 
 	json_array_foreach (json_object_get(job, "devices"), i, device)
-		active_s += number(device, "active_s");
-	share = active_s / ((gpus - idle) * number(job, "runtime_s"));
+		active_s += json_number_at(device, "active_s");
+	share = active_s / ((gpus - idle) * json_number_at(job, "runtime_s"));
 	if (idle > 0 && idle == gpus)
 		say(advice, "No GPU did any work. Check that the program finds "
 			    "them, or ask for none.");
@@ -64,21 +59,22 @@ static void advise_on_gpus(json_t *advice, const json_t *job)
 
 static void advise_on_evidence(json_t *advice, const json_t *job)
 {
-	if (number(job, "nodes_seen") < number(job, "nodes"))
+	if (json_number_at(job, "nodes_seen") < json_number_at(job, "nodes"))
 		say(advice,
 		    "Only %.0f of %.0f nodes have sent their final record, so "
 		    "the figures are partial.",
-		    number(job, "nodes_seen"), number(job, "nodes"));
-	else if (isnan(number(job, "workload_id")))
+		    json_number_at(job, "nodes_seen"),
+		    json_number_at(job, "nodes"));
+	else if (isnan(json_number_at(job, "workload_id")))
 		say(advice, "Minos cannot tell this job's next run from any "
 			    "other job. Name it with --minos-tag=NAME.");
-	if (number(job, "changed") == 1 ||
-	    (number(job, "missed") == 1 &&
+	if (json_number_at(job, "changed") == 1 ||
+	    (json_number_at(job, "missed") == 1 &&
 	     !has_policy(job, POLICY_POWERCENTRIC)))
 		say(advice,
 		    "This run %s. If it had other input, give each kind of "
 		    "input its own --minos-tag.",
-		    number(job, "changed") == 1
+		    json_number_at(job, "changed") == 1
 			    ? "behaved unlike the earlier ones"
 			    : "was slower than its bound allows");
 }
@@ -116,15 +112,15 @@ static void advise_on_advisory(json_t *advice, const struct config *config,
 			       const json_t *job)
 {
 	const json_t *decision = json_object_get(job, "decision");
-	double saving_pct = number(decision, "predicted_saving_pct");
+	double saving_pct = json_number_at(decision, "predicted_saving_pct");
 
-	if (number(job, "predicted_advisory_saving_j") > 0 &&
+	if (json_number_at(job, "predicted_advisory_saving_j") > 0 &&
 	    saving_pct >= WORTHWHILE_SAVING_PCT)
 		say(advice,
 		    "A cap of %.0f MHz would have saved an estimated %.0f%% of "
 		    "its GPU energy. %s",
-		    number(decision, "chosen_mhz"), saving_pct,
-		    number(decision, "opted_in") == 1 ||
+		    json_number_at(decision, "chosen_mhz"), saving_pct,
+		    json_number_at(decision, "opted_in") == 1 ||
 				    config->policy.advisory == ADVISORY_ALL
 			    ? "The site only records caps for now."
 			    : "Ask for the policy with --minos to have it "

@@ -99,15 +99,6 @@ static struct key miss_key(const char *prefix)
 	return key;
 }
 
-/* Takes over ROW. Returns ROWS, or releases it and returns NULL. */
-static json_t *append(json_t *rows, json_t *row)
-{
-	if (json_array_append_new(rows, row) == 0)
-		return rows;
-	json_decref(rows);
-	return NULL;
-}
-
 static json_t *describe(const struct score *score)
 {
 	const struct decision *decision = &score->decision;
@@ -138,7 +129,7 @@ static json_t *list_scores(const struct evaluation *evaluation)
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < evaluation->count; i++)
-		rows = append(rows, describe(&evaluation->scores[i]));
+		rows = json_with_item(rows, describe(&evaluation->scores[i]));
 	return rows;
 }
 
@@ -150,13 +141,13 @@ static json_t *list_bands(const struct evaluation *evaluation,
 	json_t *rows = count < 0 ? NULL : json_array();
 
 	for (int i = 0; i < count; i++)
-		rows = append(rows,
-			      json_pack("{s:f, s:f, s:I, s:f, s:f}", "from",
-					bands[i].from, "to", bands[i].to,
-					"workloads", (json_int_t)bands[i].count,
-					"within_bound_pct",
-					bands[i].within_bound_pct,
-					miss_key("mean_").text, bands[i].miss));
+		rows = json_with_item(
+			rows,
+			json_pack("{s:f, s:f, s:I, s:f, s:f}", "from",
+				  bands[i].from, "to", bands[i].to, "workloads",
+				  (json_int_t)bands[i].count,
+				  "within_bound_pct", bands[i].within_bound_pct,
+				  miss_key("mean_").text, bands[i].miss));
 	return rows;
 }
 
@@ -168,9 +159,10 @@ static json_t *list_bin_errors(const struct workload_set *set)
 		double error = coverage_bin_error(set, bin_widths[i]);
 
 		if (!isnan(error))
-			rows = append(rows, json_pack("{s:f, s:f}", "bin_width",
-						      bin_widths[i],
-						      "p90_error", error));
+			rows = json_with_item(
+				rows,
+				json_pack("{s:f, s:f}", "bin_width",
+					  bin_widths[i], "p90_error", error));
 	}
 	return rows;
 }
@@ -183,12 +175,12 @@ static json_t *list_advice(const struct workload_set *set, struct error *err)
 	json_t *rows = count < 0 ? NULL : json_array();
 
 	for (int i = 0; i < count; i++)
-		rows = append(rows,
-			      json_pack("{s:s, s:o, s:I}", "name",
-					advice[i].workload->name, "distance",
-					json_real_or_null(advice[i].distance),
-					"serves",
-					(json_int_t)advice[i].serves));
+		rows = json_with_item(
+			rows,
+			json_pack("{s:s, s:o, s:I}", "name",
+				  advice[i].workload->name, "distance",
+				  json_real_or_null(advice[i].distance),
+				  "serves", (json_int_t)advice[i].serves));
 	return rows;
 }
 

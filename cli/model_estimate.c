@@ -52,10 +52,8 @@ static json_t *summarize(const json_t *rows)
 	size_t i;
 
 	json_array_foreach (rows, i, row) {
-		double estimate =
-			json_number_or_nan(json_object_get(row, "estimated_w"));
-		double measure =
-			json_number_or_nan(json_object_get(row, "measured_w"));
+		double estimate = json_number_at(row, "estimated_w");
+		double measure = json_number_at(row, "measured_w");
 
 		if (isnan(estimate))
 			continue;

@@ -15,8 +15,7 @@ static int show(const struct invocation *call, struct store *store,
 			  "job %s is not in the store; a job is recorded when "
 			  "it ends",
 			  call->operands[0]);
-	else if (!name->is_task && json_number_or_nan(json_object_get(
-					   job, "array_id")) == name->id)
+	else if (!name->is_task && json_number_at(job, "array_id") == name->id)
 		rc = show_array(call, store, job, err);
 	else
 		rc = show_run(call, store, job, err);

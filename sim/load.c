@@ -13,6 +13,7 @@
 #include "config/config.h"
 #include "formats/sweep_table.h"
 #include "gpu/identity.h"
+#include "node/progress.h"
 #include "sim/device.h"
 #include "sim/response.h"
 #include "util/clock.h"
@@ -77,7 +78,7 @@ static int open_devices(const char *indexes, struct error *err)
 /* A job that Minos does not watch has no such file, and runs all the same. */
 static int open_progress(struct error *err)
 {
-	const char *path = getenv("MINOS_PROGRESS_FILE");
+	const char *path = getenv(PROGRESS_VARIABLE);
 
 	if (!path)
 		return 0;

@@ -103,15 +103,14 @@ static void decide(struct sim_pilot *pilot, const struct workload *target)
 {
 	const struct sim_scenario *scenario = pilot->memory->scenario;
 	const struct clock_grid *grid = &pilot->memory->grid;
-	uint32_t nodes = pilot->result->nodes;
 	struct decision decision;
 	struct question question = ask(pilot, target, &decision);
 	struct guard_plan plan = guard_plan_make(
 		&question, &decision,
 		fmax(scenario->probe_s, pilot->gang->gpu_s / MOST_WINDOWS));
 
-	if (nodes > scenario->most_guarded_nodes ||
-	    (plan.first_run && nodes > 1))
+	if (!guard_plan_fits(&plan, pilot->result->nodes,
+			     scenario->most_guarded_nodes))
 		plan.mode = GUARD_OFF;
 	guard_start(&pilot->guard, &plan, grid);
 	pilot->clock_mhz = pilot->guard.clock_mhz;

@@ -109,7 +109,7 @@ static uint32_t add_resources(const struct sim_hardware *hardware,
 
 	for (size_t i = 0; i < gang->part_count; i++) {
 		cores += fmin(gang->parts[i]->cores, hardware->cpu.cores);
-		gpus += fmin(gang->parts[i]->gpus, hardware->gpu.count);
+		gpus += sim_gpus_held(gang->parts[i], hardware);
 	}
 	nodes = ceil(
 		fmax(cores / hardware->cpu.cores, gpus / hardware->gpu.count));
@@ -197,11 +197,6 @@ static int read_times(const struct replay *replay, size_t index,
 	return 0;
 }
 
-static double figure(const json_t *object, const char *key)
-{
-	return json_number_or_nan(json_object_get(object, key));
-}
-
 /* NULL until every node of the job has reported. */
 static json_t *find_record(const struct replay *replay, uint32_t job_id,
 			   struct error *err)
@@ -213,7 +208,8 @@ static json_t *find_record(const struct replay *replay, uint32_t job_id,
 		run = store_find_run(store, &(struct job_name){ .id = job_id },
 				     err);
 	store_close(store);
-	if (!run || figure(run, "nodes_seen") == figure(run, "nodes"))
+	if (!run ||
+	    json_number_at(run, "nodes_seen") == json_number_at(run, "nodes"))
 		return run;
 	json_decref(run);
 	error_set(err, "not all of its nodes have reported to the store");
@@ -234,17 +230,18 @@ static int read_record(const struct replay *replay, uint32_t job_id,
 			return -1;
 		clock_sleep_until(clock_after(RECORD_POLL_S));
 	}
-	result->cap_mhz = (uint32_t)fmax(0, figure(run, "cap_mhz"));
+	result->cap_mhz = (uint32_t)fmax(0, json_number_at(run, "cap_mhz"));
 	result->moves =
 		(uint32_t)json_array_size(json_object_get(run, "moves"));
-	result->gpu_energy_j = fmax(0, figure(run, "energy_j"));
-	result->predicted_slowdown_pct = figure(
+	result->gpu_energy_j = fmax(0, json_number_at(run, "energy_j"));
+	result->predicted_slowdown_pct = json_number_at(
 		json_object_get(run, "decision"), "predicted_slowdown_pct");
 	segments = json_object_get(run, "segments");
 	for (size_t i = 0; i < json_array_size(segments); i++)
 		result->power_ratio =
 			fmax(result->power_ratio,
-			     figure(json_array_get(segments, i), percentile));
+			     json_number_at(json_array_get(segments, i),
+					    percentile));
 	json_decref(run);
 	return 0;
 }

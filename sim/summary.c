@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "util/array.h"
+
 /* So that 105 s against 100 s is within 5%. */
 #define BOUND_TOLERANCE_PCT 1e-6
 #define CLASS_COUNT (GPU_CLASS_COUNT + CPU_CLASS_COUNT)
@@ -150,14 +152,6 @@ static void count_gangs(struct tally *tally, const struct sim_gangs *gangs,
 		saving_pct(figures->energy_j, baseline_gpu_j + baseline_host_j);
 }
 
-static int rising(const void *left, const void *right)
-{
-	double a = *(const double *)left;
-	double b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
-
 /* Sorts VALUES. The percentile is by nearest rank. */
 static void describe(double *values, size_t count, double *mean, double *p95,
 		     double *max)
@@ -165,7 +159,7 @@ static void describe(double *values, size_t count, double *mean, double *p95,
 	*mean = *p95 = *max = 0;
 	if (!count)
 		return;
-	qsort(values, count, sizeof(*values), rising);
+	array_sort_reals(values, count);
 	for (size_t i = 0; i < count; i++)
 		*mean += values[i] / (double)count;
 	*p95 = values[count - count / 20 - 1];
@@ -200,15 +194,6 @@ static void conclude(struct tally *tally, const struct sim_supply *supply,
 		 &figures->p95_wait_s, &figures->max_wait_s);
 }
 
-/* Takes over both. After a failure the list is NULL, and stays so. */
-static json_t *append(json_t *list, json_t *item)
-{
-	if (json_array_append_new(list, item) == 0)
-		return list;
-	json_decref(list);
-	return NULL;
-}
-
 static json_t *list_classes(const struct tally *tally)
 {
 	json_t *list = json_array();
@@ -220,7 +205,7 @@ static json_t *list_classes(const struct tally *tally)
 
 		if (!completed)
 			continue;
-		list = append(
+		list = json_with_item(
 			list,
 			json_pack(
 				"{s:s, s:s, s:I, s:f}", "class",
@@ -243,8 +228,9 @@ static json_t *list_power(const struct sim_supply *supply)
 	for (size_t step = 0; step < SUPPLY_SERIES_STEPS &&
 			      !isnan(sim_supply_step_w(supply, step));
 	     step++)
-		list = append(list, json_integer(llround(
-					    sim_supply_step_w(supply, step))));
+		list = json_with_item(
+			list,
+			json_integer(llround(sim_supply_step_w(supply, step))));
 	return list;
 }
 
@@ -306,8 +292,8 @@ json_t *sim_summary_runs(const struct sim_scenario *scenario,
 
 	for (size_t i = 0; i < scenario->gangs->count; i++)
 		if (!outcome->results[i].rejected)
-			list = append(list,
-				      describe_run(&scenario->gangs->items[i],
+			list = json_with_item(
+				list, describe_run(&scenario->gangs->items[i],
 						   &outcome->results[i],
 						   &baseline->results[i]));
 	return list;

@@ -155,15 +155,11 @@ static json_t *pods(const struct sim_job *jobs, size_t count)
 		while (end < count &&
 		       strcmp(jobs[end].role, jobs[first].role) == 0)
 			end++;
-		if (json_array_append_new(
-			    list,
-			    json_pack("{s:s, s:I, s:o}", "role",
-				      jobs[first].role, "replicas",
-				      (json_int_t)(end - first), "requests",
-				      requests(&jobs[first]))) < 0) {
-			json_decref(list);
-			return NULL;
-		}
+		list = json_with_item(
+			list,
+			json_pack("{s:s, s:I, s:o}", "role", jobs[first].role,
+				  "replicas", (json_int_t)(end - first),
+				  "requests", requests(&jobs[first])));
 	}
 	return list;
 }

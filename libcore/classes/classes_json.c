@@ -1,14 +1,5 @@
 #include "classes/classes_json.h"
 
-/* Takes over ITEM. On failure frees *ARRAY and leaves it NULL. */
-static void append(json_t **array, json_t *item)
-{
-	if (json_array_append_new(*array, item) == 0)
-		return;
-	json_decref(*array);
-	*array = NULL;
-}
-
 static json_t *describe_power(const struct classes *classes)
 {
 	const struct dendrogram *tree = &classes->tree;
@@ -18,22 +9,26 @@ static json_t *describe_power(const struct classes *classes)
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < tree->leaf_count; i++)
-		append(&leaves, json_string(classes->spiking.items[i]->name));
+		leaves = json_with_item(
+			leaves, json_string(classes->spiking.items[i]->name));
 	for (size_t i = 0; i + 1 < tree->leaf_count; i++) {
-		append(&heights, json_real(tree->merges[i].height));
-		append(&merges,
-		       json_pack("[I, I]", (json_int_t)tree->merges[i].left,
-				 (json_int_t)tree->merges[i].right));
+		heights = json_with_item(heights,
+					 json_real(tree->merges[i].height));
+		merges = json_with_item(
+			merges,
+			json_pack("[I, I]", (json_int_t)tree->merges[i].left,
+				  (json_int_t)tree->merges[i].right));
 	}
 	for (size_t i = 0; i < classes->power_count; i++) {
 		const struct power_class *class = &classes->power[i];
 
-		append(&rows,
-		       json_pack("{s:s, s:I, s:f, s:f}", "class",
-				 power_kind_names[class->kind], "workloads",
-				 (json_int_t) class->branch.size, "p90",
-				 class->p90, "over_tdp_pct",
-				 100 * class->share_over_tdp));
+		rows = json_with_item(
+			rows,
+			json_pack("{s:s, s:I, s:f, s:f}", "class",
+				  power_kind_names[class->kind], "workloads",
+				  (json_int_t) class->branch.size, "p90",
+				  class->p90, "over_tdp_pct",
+				  100 * class->share_over_tdp));
 	}
 	return json_pack("{s:f, s:o, s:o, s:o, s:o}", "bin_width",
 			 classes->bin_width, "workloads", leaves, "merges",
@@ -46,14 +41,15 @@ static json_t *describe_utilization(const struct classes *classes)
 	json_t *rows = json_array();
 
 	for (size_t c = 0; c < partition->k; c++)
-		append(&rows,
-		       json_pack("{s:I, s:s, s:I, s:f, s:f}", "cluster",
-				 (json_int_t)c + 1, "class",
-				 util_kind_names[classes_cluster_kind(classes,
-								      c)],
-				 "workloads", (json_int_t)partition->sizes[c],
-				 "sm_util", partition->centers[c].y,
-				 "dram_util", partition->centers[c].x));
+		rows = json_with_item(
+			rows,
+			json_pack("{s:I, s:s, s:I, s:f, s:f}", "cluster",
+				  (json_int_t)c + 1, "class",
+				  util_kind_names[classes_cluster_kind(classes,
+								       c)],
+				  "workloads", (json_int_t)partition->sizes[c],
+				  "sm_util", partition->centers[c].y,
+				  "dram_util", partition->centers[c].x));
 	return json_pack("{s:o, s:o, s:o}", "k",
 			 partition->k ? json_integer((json_int_t)partition->k)
 				      : json_null(),
@@ -79,7 +75,7 @@ static json_t *describe_workloads(const struct classes *classes,
 	int rc = 0;
 
 	for (size_t i = 0; i < set->count; i++)
-		append(&rows, describe_workload(&set->items[i]));
+		rows = json_with_item(rows, describe_workload(&set->items[i]));
 	for (size_t place = 0; place < classes->spiking.count; place++) {
 		const struct workload *workload =
 			classes->spiking.items[classes->tree.order[place]];

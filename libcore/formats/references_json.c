@@ -39,32 +39,17 @@ static const struct field point_fields[] = {
 	FIELD_END,
 };
 
-/* These two take over their values, and give NULL if either is NULL. */
-static json_t *with_member(json_t *object, const char *key, json_t *value)
-{
-	if (json_object_set_new(object, key, value) == 0)
-		return object;
-	json_decref(object);
-	return NULL;
-}
-
-static json_t *with_item(json_t *array, json_t *value)
-{
-	if (json_array_append_new(array, value) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *point_to_json(const struct reference_point *point)
 {
 	json_t *json = json_from_fields(point_fields, point);
 	json_t *runtimes = json_array();
 
 	for (size_t i = 0; i < point->runtime_count; i++)
-		runtimes = with_item(runtimes, json_real(point->runtimes_s[i]));
-	json = with_member(json, "runtimes_s", runtimes);
-	return with_member(json, "profile", profile_to_json(&point->profile));
+		runtimes = json_with_item(runtimes,
+					  json_real(point->runtimes_s[i]));
+	json = json_with_member(json, "runtimes_s", runtimes);
+	return json_with_member(json, "profile",
+				profile_to_json(&point->profile));
 }
 
 static json_t *reference_to_json(const struct reference *reference)
@@ -72,10 +57,10 @@ static json_t *reference_to_json(const struct reference *reference)
 	json_t *points = json_array();
 
 	for (size_t i = 0; i < reference->point_count; i++)
-		points =
-			with_item(points, point_to_json(&reference->points[i]));
-	return with_member(json_from_fields(reference_fields, reference),
-			   "points", points);
+		points = json_with_item(points,
+					point_to_json(&reference->points[i]));
+	return json_with_member(json_from_fields(reference_fields, reference),
+				"points", points);
 }
 
 json_t *references_to_json(const struct reference_set *set)
@@ -83,8 +68,8 @@ json_t *references_to_json(const struct reference_set *set)
 	json_t *references = json_array();
 
 	for (size_t i = 0; i < set->count; i++)
-		references = with_item(references,
-				       reference_to_json(&set->items[i]));
+		references = json_with_item(references,
+					    reference_to_json(&set->items[i]));
 	return json_pack("{s:s, s:i, s:o}", "format", FORMAT_NAME, "version",
 			 FORMAT_VERSION, "references", references);
 }

@@ -77,6 +77,13 @@ struct guard_plan guard_plan_make(const struct question *question,
 	};
 }
 
+bool guard_plan_fits(const struct guard_plan *plan, uint32_t nodes,
+		     uint32_t max_nodes)
+{
+	/* A probe is a step in the machine's power, and grows with the job. */
+	return nodes <= max_nodes && !(plan->first_run && nodes > 1);
+}
+
 void guard_first_target(const struct profile *profile,
 			const struct clock_grid *grid, double tdp_w,
 			bool simulated, struct curve_point *top,

@@ -39,6 +39,10 @@ struct guard_plan guard_plan_make(const struct question *question,
 				  const struct decision *decision,
 				  double probe_s);
 
+/* Whether PLAN may run on a job of NODES, where a site allows MAX_NODES. */
+bool guard_plan_fits(const struct guard_plan *plan, uint32_t nodes,
+		     uint32_t max_nodes);
+
 /*
  * A workload of which only PROFILE, taken at the top of GRID, is known: the
  * target to ask about when a first run's profile is steady. It owns no memory.

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "util/array.h"
+
 /* Directions with less than this share of the greatest variance are noise. */
 #define MIN_SINGULAR_SHARE 1e-11
 
@@ -157,14 +159,6 @@ static void tally_rows(struct tally *tally, const struct regression *regression,
 	}
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-	double x = *(const double *)a;
-	double y = *(const double *)b;
-
-	return (x > y) - (x < y);
-}
-
 /* Interpolated between ranks, as R's quantile() does by default. */
 static double quantile(const double *sorted, size_t count, double share)
 {
@@ -189,7 +183,7 @@ static struct errors summarize(struct tally *tally, double training_mean_w)
 			   tally->power_sum * tally->power_sum / count;
 	bool varies = variation > 1e-12 * tally->power_squares;
 
-	qsort(tally->errors_w, tally->count, sizeof(double), compare_reals);
+	array_sort_reals(tally->errors_w, tally->count);
 	return (struct errors){
 		.rows = tally->count,
 		.q1 = quantile(tally->errors_w, tally->count, 0.25),

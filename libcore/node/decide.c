@@ -80,12 +80,9 @@ static struct answer look_up(struct lookup lookup)
 static bool may_guard(const struct config *config, const struct record *record,
 		      const struct guard_plan *plan)
 {
-	uint32_t nodes = record->job.node_count;
-
-	/* A probe is a step in the machine's power, and grows with the job. */
 	return config->guard.enabled && !record->terms.advisory &&
-	       nodes <= config->guard.max_nodes &&
-	       !(plan->first_run && nodes > 1);
+	       guard_plan_fits(plan, record->job.node_count,
+			       config->guard.max_nodes);
 }
 
 void node_decide(const struct config *config, struct record *record,

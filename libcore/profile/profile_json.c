@@ -26,15 +26,10 @@ static json_t *occupied_counts(const struct histogram *histogram, size_t *first)
 		end--;
 	for (*first = 0; *first < end && !histogram->counts[*first];)
 		++*first;
-	for (size_t bin = *first; bin < end; bin++) {
-		if (json_array_append_new(
-			    counts,
-			    json_integer((json_int_t)histogram->counts[bin])) <
-		    0) {
-			json_decref(counts);
-			return NULL;
-		}
-	}
+	for (size_t bin = *first; bin < end; bin++)
+		counts = json_with_item(
+			counts,
+			json_integer((json_int_t)histogram->counts[bin]));
 	return counts;
 }
 
@@ -47,11 +42,7 @@ json_t *profile_to_json(const struct profile *profile)
 				   profile->histogram.peak_ratio, "first_bin",
 				   (int)first_bin, "counts", counts);
 
-	if (json_object_set_new(json, "spikes", spikes) < 0) {
-		json_decref(json);
-		return NULL;
-	}
-	return json;
+	return json_with_member(json, "spikes", spikes);
 }
 
 int profile_from_json(const json_t *json, struct profile *profile,

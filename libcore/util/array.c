@@ -16,3 +16,16 @@ void *array_grow(void *items, size_t count, size_t item_size)
 	memset(bytes + count * item_size, 0, item_size);
 	return bytes;
 }
+
+static int compare_reals(const void *left, const void *right)
+{
+	double a = *(const double *)left;
+	double b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+void array_sort_reals(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_reals);
+}

@@ -13,4 +13,7 @@
  */
 void *array_grow(void *items, size_t count, size_t item_size);
 
+/* Into rising order. None of VALUES may be NAN. */
+void array_sort_reals(double *values, size_t count);
+
 #endif

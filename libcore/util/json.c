@@ -27,6 +27,27 @@ double json_number_or_nan(const json_t *value)
 	return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+double json_number_at(const json_t *object, const char *key)
+{
+	return json_number_or_nan(json_object_get(object, key));
+}
+
+json_t *json_with_item(json_t *array, json_t *value)
+{
+	if (json_array_append_new(array, value) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}
+
+json_t *json_with_member(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new(object, key, value) == 0)
+		return object;
+	json_decref(object);
+	return NULL;
+}
+
 static json_t *encode(const struct field *field, const void *value)
 {
 	switch (field->type) {
@@ -60,10 +81,7 @@ json_t *json_from_fields(const struct field *fields, const void *owner)
 		json_t *value =
 			encode(fields, (const char *)owner + fields->offset);
 
-		if (json_object_set_new(object, fields->name, value) < 0) {
-			json_decref(object);
-			return NULL;
-		}
+		object = json_with_member(object, fields->name, value);
 	}
 	return object;
 }
@@ -167,14 +185,9 @@ json_t *json_from_items(const struct field *fields, const void *items,
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < count; i++) {
-		if (json_array_append_new(
-			    array,
-			    json_from_fields(fields, (const char *)items +
-							     i * item_size)) <
-		    0) {
-			json_decref(array);
-			return NULL;
-		}
+		const char *item = (const char *)items + i * item_size;
+
+		array = json_with_item(array, json_from_fields(fields, item));
 	}
 	return array;
 }

@@ -16,6 +16,16 @@ json_t *json_text_or_null(const char *text);
 /* The value of a number, or NAN for anything else. */
 double json_number_or_nan(const json_t *value);
 
+/* The same for OBJECT's member KEY, which may be missing. */
+double json_number_at(const json_t *object, const char *key);
+
+/*
+ * These add VALUE and return what they added it to. They take over both, and
+ * after a failure give NULL, which later calls pass on: one check serves all.
+ */
+json_t *json_with_item(json_t *array, json_t *value);
+json_t *json_with_member(json_t *object, const char *key, json_t *value);
+
 /* A new object with a key for each of FIELDS, or NULL if memory is short. */
 json_t *json_from_fields(const struct field *fields, const void *owner);
 

@@ -72,15 +72,13 @@ void step_begin(spank_t spank, const struct config *config)
 	char reply[CONTROL_TEXT_SIZE];
 	struct error problem;
 	uint32_t step_id;
-	int fd;
 
 	if (spank_get_item(spank, S_JOB_ID, &step.job_id) != ESPANK_SUCCESS ||
 	    spank_get_item(spank, S_JOB_STEPID, &step_id) != ESPANK_SUCCESS ||
 	    !file_exists(state_job_path(config, step.job_id, "").text))
 		return;
+	/* Either connection is left open, and so closes as the step ends. */
 	if (step_id == SLURM_EXTERN_CONT) {
-		/* This step lasts as long as the job, and so does the socket.
-		 */
 		message.event = CONTROL_LEASE;
 		control_send(config, step.job_id, &message, reply, &problem);
 		return;
@@ -88,13 +86,12 @@ void step_begin(spank_t spank, const struct config *config)
 	step.batch = step_id == SLURM_BATCH_SCRIPT;
 	spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &step.tasks_left);
 	describe_step(spank, &message);
-	fd = control_send(config, step.job_id, &message, reply, &problem);
-	step.sampled = fd >= 0;
-	if (fd < 0 && errno != ENOENT &&
+	step.sampled = control_send(config, step.job_id, &message, reply,
+				    &problem) >= 0;
+	if (!step.sampled && errno != ENOENT &&
 	    !file_exists(
 		    state_job_path(config, step.job_id, JOB_RELEASED).text))
 		hooks_abandon(config, step.job_id, problem.text);
-	file_close(&fd);
 	take_notice(config);
 	offer_progress_file(spank, config);
 }

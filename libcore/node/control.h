@@ -11,8 +11,8 @@
 #define CONTROL_TEXT_SIZE 1024
 
 enum control_event {
-	CONTROL_LEASE, /* the job is over when this connection closes */
-	CONTROL_STEP,  /* a step is about to start its tasks */
+	CONTROL_LEASE, /* the job is ending when this connection closes */
+	CONTROL_STEP,  /* a step runs from now until this one closes */
 	CONTROL_EXIT,  /* a task has ended */
 };
 

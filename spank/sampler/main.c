@@ -1,6 +1,7 @@
 /*
  * minos-sampler CONFIG JOB steps|no-steps: started by the prolog, one for each
- * job and node. It ends on SIGTERM, or when the job's lease is dropped.
+ * job and node. It ends on SIGTERM, or once the job's lease is dropped and its
+ * step has ended.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +30,7 @@ enum {
 	LISTENER,
 	CLIENT,
 	LEASE,
+	STEP, /* one that runs: the batch script's, where there is one */
 	COURIER,
 	WAITS,
 };
@@ -36,6 +38,7 @@ enum {
 static struct config config;
 static struct session session;
 static struct pollfd waits[WAITS];
+static bool lease_dropped;
 
 /* Slurm's daemons leave descriptors open that must not outlive them. */
 static void close_inherited(void)
@@ -118,8 +121,25 @@ static void serve_client(void)
 	control_reply(fd, reply);
 	if (message.event == CONTROL_LEASE && waits[LEASE].fd < 0)
 		waits[LEASE].fd = fd;
+	else if (message.event == CONTROL_STEP && waits[STEP].fd < 0)
+		waits[STEP].fd = fd;
 	else
 		file_close(&fd);
+}
+
+/*
+ * At a cancellation or a time limit Slurm ends the extern step, and so the
+ * lease, at once. The script may go on for KillWait, and has yet to exit.
+ */
+static bool job_is_over(void)
+{
+	if (waits[LEASE].revents) {
+		file_close(&waits[LEASE].fd);
+		lease_dropped = true;
+	}
+	if (waits[STEP].revents)
+		file_close(&waits[STEP].fd);
+	return lease_dropped && waits[STEP].fd < 0;
 }
 
 static void serve(void)
@@ -134,7 +154,7 @@ static void serve(void)
 		waits[COURIER].fd = session.governor.liaison.courier.fd;
 		if (poll(waits, WAITS, clock_ms_until(tick_ns)) < 0)
 			continue;
-		if (waits[SIGNALS].revents || waits[LEASE].revents)
+		if (waits[SIGNALS].revents || job_is_over())
 			return;
 		if (waits[CLIENT].revents)
 			serve_client();

@@ -6,6 +6,7 @@ setup_file() {
 	cluster_create
 	printf '%s\n' 'PreemptType=preempt/partition_prio' 'PreemptMode=CANCEL' \
 		'PartitionName=urgent Nodes=n[1-2] PriorityTier=9 State=UP' >>"$CLUSTER/etc/common.conf"
+	sed -i 's/^KillWait=.*/KillWait=60/' "$CLUSTER/etc/common.conf"
 	cluster_start
 }
 teardown_file() { cluster_stop; }
@@ -84,4 +85,22 @@ ended_as() {
 	await test -e started
 	scancel "$JOB"
 	ended_as killed
+}
+
+step_has_ended() {
+	! step_daemon "$1" >/dev/null
+}
+
+@test "a script that outlasts its cancellation, as for a checkpoint, is followed to its end" {
+	configure '[node]' 'ask_controller = no'
+	write_job linger.sh 'trap "" TERM' 'minos-load memory,work_s=0.5' 'touch started' \
+		'until [ -e go ]; do sleep 0.05; done' 'exit 3'
+	submit --minos=1500 linger.sh
+	await test -e started
+	step_daemon extern
+	scancel "$JOB"
+	await step_has_ended extern
+	touch go
+	ended_as failed
+	contains "$(job_output)" "1 simulated GPU used"
 }

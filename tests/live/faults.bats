@@ -81,11 +81,26 @@ survived() {
 	contains "$(minos_log)" "did not stop in time"
 }
 
-@test "the extern step is killed" {
+@test "the extern step is killed, and the job is still followed to its end" {
+	configure '[node]' 'ask_controller = no'
 	start_capped
-	pkill -KILL --full "^slurmstepd.*\[$JOB.ext"
-	await is_restored 3
+	kill -KILL "$(step_daemon extern)"
 	end_job
+	survived
+	holds "$(record)" '.ending == "completed"'
+}
+
+@test "the job's steps are killed while slurmd is stopped, so that no epilog comes" {
+	start_capped
+	slurmd=$(cat "$CLUSTER/n1/slurmd.pid")
+	kill -STOP "$slurmd"
+	kill -KILL "$(step_daemon extern)" "$(step_daemon batch)"
+	AWAIT_S=30 run await is_restored 3
+	kill -CONT "$slurmd"
+	equal "$status" 0
+	touch go
+	scancel "$JOB"
+	finish
 	survived
 }
 

@@ -95,6 +95,12 @@ sampler_of() {
 	pgrep --oldest --full "^$CLUSTER/bin/minos-sampler $CLUSTER/$1/minos.conf $JOB "
 }
 
+# usage: step_daemon extern|batch    prints the pid of that step's slurmstepd
+step_daemon() {
+	# Its title is cut to the length of its first command line.
+	pgrep --oldest --full "^slurmstepd.*\[$JOB\.${1:0:1}"
+}
+
 job_output() {
 	cat "$JOB.out"
 }

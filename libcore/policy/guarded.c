@@ -70,14 +70,19 @@ static void bound_power(const struct forecast *forecast,
 	}
 }
 
-/* Whether its own runs reach down to CLOCK_MHZ, and keep the bound there. */
+/*
+ * Whether its own runs reach down to CLOCK_MHZ, and keep the bound there. Not
+ * by the forecast, which has the guard's guesses too: a verified run is not
+ * probed.
+ */
 static bool is_borne_out(const struct forecast *forecast, uint32_t clock_mhz)
 {
 	const struct question *question = forecast->question;
+	const struct scaling *time = &forecast->evidence.time;
 	double stretch = stretch_of(clock_mhz, question->grid->top_mhz);
 
-	return stretch <= scaling_last(&forecast->time.own)->stretch &&
-	       outlook_expected(&forecast->time, stretch) <=
+	return stretch <= scaling_last(time)->stretch &&
+	       scaling_at(time, QUANTITY_TIME, stretch) <=
 		       1 + question->goal.slowdown_pct / 100;
 }
 

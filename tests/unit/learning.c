@@ -73,6 +73,22 @@ TEST(the_guards_estimate_is_what_the_next_run_expects)
 	site_close(&site);
 }
 
+TEST(a_guards_extrapolation_verifies_no_clock)
+{
+	site_open(&site, &mixed);
+	site.question.goal.objective.policy = POLICY_ENERGY;
+	site.question.goal.slowdown_pct = 30;
+	site.question.goal.host_power_w = 220;
+	site_run(&site, 1);
+	site_steer(&site, 1900, 1700, 10);
+	site_learn(&site);
+	site_steer(&site, 1700, 1400, 23);
+	site_learn(&site);
+	assert_in_range(site_decide(&site), 1450, 1950);
+	assert_false(site.decision.verified);
+	site_close(&site);
+}
+
 TEST(a_coarse_grid_is_tried_once_and_remembered)
 {
 	site_open(&site, &dense);

@@ -1,4 +1,6 @@
 libcore_a_SOURCES += \
+	libcore/profile/accrual.c \
+	libcore/profile/accrual.h \
 	libcore/profile/histogram.c \
 	libcore/profile/histogram.h \
 	libcore/profile/meter.c \

@@ -19,14 +19,14 @@ struct loop {
 	uint64_t due_ns;
 };
 
-static void fold(struct loop *loop, const struct sample *sample)
+static void fold(struct loop *loop, const struct sample *sample,
+		 uint64_t now_ns)
 {
 	struct harvest *harvest = &loop->reader->harvest;
 
 	profiler_add(&loop->profiler, sample, &harvest->profile);
 	harvest->elapsed_s += sample->duration_s;
-	if (!isnan(sample->power_w))
-		harvest->energy_j += sample->power_w * sample->duration_s;
+	accrual_add(&loop->reader->accrual, sample, now_ns);
 }
 
 static void tick(struct loop *loop, uint64_t woke_ns)
@@ -54,7 +54,7 @@ static void tick(struct loop *loop, uint64_t woke_ns)
 
 	pthread_mutex_lock(&reader->lock);
 	if (fresh)
-		fold(loop, &sample);
+		fold(loop, &sample, done_ns);
 	if (failed) {
 		harvest->failed_reads++;
 		harvest->last_failure = problem;
@@ -119,6 +119,7 @@ void reader_collect(struct reader *reader, struct harvest *harvest)
 {
 	pthread_mutex_lock(&reader->lock);
 	*harvest = reader->harvest;
+	harvest->energy_j = accrual_book(&reader->accrual, clock_now_ns());
 	memset(&reader->harvest, 0, sizeof(reader->harvest));
 	pthread_mutex_unlock(&reader->lock);
 }

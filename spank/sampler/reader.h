@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "gpu/gpu.h"
+#include "profile/accrual.h"
 #include "spank/sampler/trace.h"
 
 /* What a reader has gathered since it was last asked. */
@@ -31,8 +32,9 @@ struct reader {
 
 	pthread_t thread;
 	atomic_bool stopping;
-	pthread_mutex_t lock; /* over harvest, and never held during a read */
+	pthread_mutex_t lock; /* over the rest, and never held during a read */
 	struct harvest harvest;
+	struct accrual accrual;
 };
 
 int reader_start(struct reader *reader, struct error *err);

@@ -64,9 +64,8 @@ sampled() {
 }
 
 @test "a counter that moves every 100 ms gives its true power and no false spike" {
-	# The unsampled ends of so short a run lower its mean.
 	holds "$(sampled 3 period_ms=100)" '(.p90 * 700 | near(500; 30)) and .peak * 700 < 560 and
-		.power_w > 440 and .power_w < 515'
+		(.power_w | near(500; 25))'
 }
 
 @test "a counter that gives far too little, or nothing, yields to the power figure" {

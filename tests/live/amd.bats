@@ -98,7 +98,7 @@ reads_500_w() {
 	amd_set 3 version=2
 	run_job -w n1 --minos=profile --wrap 'sleep 3'
 	holds "$(record | jq '.segments[0]')" 'all(.p90, .peak; . * 300 | near(500; 25)) and
-		.power_w > 440 and .power_w < 515 and (.sm_util | near(87; 1)) and (.dram_util | near(33; 1))'
+		(.power_w | near(500; 15)) and (.sm_util | near(87; 1)) and (.dram_util | near(33; 1))'
 	amd_set 3 version=11
 	run_job -w n1 --minos=profile --wrap 'sleep 1'
 	holds "$(record)" '.segments[0].peak * 300 | near(412; 1)'

@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "profile/accrual.h"
 #include "profile/meter.h"
 #include "profile/pacer.h"
 #include "util/clock.h"
@@ -122,4 +123,39 @@ TEST(slow_reads_stay_within_the_duty_cycle)
 
 	pace(1, 2 * NS_PER_MS, &reads, &fresh);
 	assert_in_range(reads, 1250, 1350);
+}
+
+TEST(an_accrual_books_the_open_interval_ahead_and_settles_it)
+{
+	struct accrual accrual = { 0 };
+
+	assert_near(accrual_book(&accrual, 5 * NS_PER_S), 0, 0);
+	accrual_add(&accrual,
+		    &(struct sample){ .duration_s = 1, .power_w = 500 },
+		    6 * NS_PER_S);
+	assert_near(accrual_book(&accrual, 6800 * NS_PER_MS), 900, 1e-9);
+	/* That second took 100 J, not the 400 J that were booked for it. */
+	accrual_add(&accrual,
+		    &(struct sample){ .duration_s = 1, .power_w = 100 },
+		    7 * NS_PER_S);
+	assert_near(accrual_book(&accrual, 7 * NS_PER_S), 0, 0);
+	accrual_add(&accrual,
+		    &(struct sample){ .duration_s = 1, .power_w = 400 },
+		    8 * NS_PER_S);
+	assert_near(accrual_book(&accrual, 8 * NS_PER_S), 100, 1e-9);
+}
+
+TEST(an_accrual_invents_little_for_a_sensor_that_has_gone)
+{
+	struct accrual accrual = { 0 };
+
+	accrual_add(&accrual,
+		    &(struct sample){ .duration_s = 1, .power_w = 500 },
+		    NS_PER_S);
+	assert_near(accrual_book(&accrual, 60 * NS_PER_S), 1000, 1e-9);
+	assert_near(accrual_book(&accrual, 120 * NS_PER_S), 0, 1e-9);
+	accrual_add(&accrual,
+		    &(struct sample){ .duration_s = 1, .power_w = NAN },
+		    121 * NS_PER_S);
+	assert_near(accrual_book(&accrual, 122 * NS_PER_S), 0, 1e-9);
 }

@@ -34,7 +34,7 @@ int gpu_list(const struct config *config, enum gpu_order order,
 		if (chosen &&
 		    backends[backend]->list(config, order, units, err) < 0)
 			return wanted == GPU_BACKEND_AUTO
-				       ? fail_wrap(err, "found no GPU")
+				       ? fail_wrap(err, "found no usable GPU")
 				       : -1;
 	}
 	return units->count

@@ -1,14 +1,11 @@
 #include "model/meter_log.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "formats/power_names.h"
 #include "formats/table.h"
 #include "formats/timestamp.h"
 #include "model/dataset.h"
-
-/* The year 5138 in seconds, and 1973 in milliseconds. */
-#define MAX_EPOCH_S 1e11
 
 struct reader {
 	struct table *table;
@@ -17,18 +14,13 @@ struct reader {
 	double watts_per_unit;
 };
 
-static bool sounds_like_power(const char *name)
-{
-	return strcasestr(name, "power") || strcasestr(name, "watt") ||
-	       !isnan(units_of_name(name, QUANTITY_POWER));
-}
-
 static int find_power(const struct table *table, struct error *err)
 {
 	int found = -1;
 
 	for (int column = 0; column < table_column_count(table); column++) {
-		if (!sounds_like_power(table_column_name(table, column)))
+		if (!power_name_suggests(table_column_name(table, column),
+					 ROLE_POWER))
 			continue;
 		if (found >= 0)
 			return table_fail(table, err,
@@ -91,13 +83,15 @@ static int read_time(const struct reader *reader, double *epoch_s,
 		     struct error *err)
 {
 	const struct table *table = reader->table;
+	double scale;
 
 	if (!table_probe(table, reader->time_column, epoch_s) &&
 	    timestamp_parse(table_text(table, reader->time_column), epoch_s,
 			    err) < 0)
 		return table_blame(table, err);
-	while (*epoch_s > MAX_EPOCH_S)
-		*epoch_s /= 1e3;
+	scale = timestamp_epoch_scale(*epoch_s);
+	if (!isnan(scale))
+		*epoch_s *= scale;
 	return 0;
 }
 

@@ -106,6 +106,16 @@ job() {
 	contains "$(cat notes)" "name the column"
 }
 
+@test "a limit in a meter's log is not taken for its power" {
+	configure 'meter_includes_gpus = no'
+	awk -v now="$(date +%s)" 'BEGIN { print "time,Power limit (W),Avg Watts"
+		for (i = 0; i < 1200; i++) printf "%.2f,900,120\n", now + i / 20 }' >log.csv
+	holds "$(collect --seconds 0.3 --power-log log.csv)" 'length >= 1 and all(.power_w == 120)'
+	cut -d, -f1,2 log.csv >limits.csv
+	run -1 collect --seconds 0.3 --power-log limits.csv
+	contains "$(cat notes)" "no column seems to be the power"
+}
+
 @test "a load that fails gives no rows, and one that overruns is ended" {
 	run -1 collect -- sh -c 'exit 3'
 	contains "$(cat notes)" "sh exited with 3"

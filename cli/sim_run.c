@@ -179,12 +179,9 @@ static int prepare(struct study *study, struct error *err)
 			config->guard.enabled ? config->guard.max_nodes : 0,
 	};
 	if (sim_hardware_load(hardware_name, &scenario->hardware, err) < 0 ||
-	    load_trace(study, err) < 0 || size_cluster(study, err) < 0 ||
-	    load_references(study, err) < 0)
+	    load_trace(study, err) < 0 || size_cluster(study, err) < 0)
 		return -1;
-	scenario->goal = goal_defaults;
-	scenario->goal.objective.policy = POLICY_OFF;
-	return 0;
+	return load_references(study, err);
 }
 
 static json_t *label(const struct goal *goal)
@@ -233,12 +230,16 @@ static int replay(struct study *study, const struct sim_outcome *forecast,
 
 static int try_goal(struct study *study, struct error *err)
 {
-	struct sim_outcome *outcome = sim_simulate(&study->scenario, err);
+	bool is_baseline = study->scenario.goal.objective.policy == POLICY_OFF;
+	struct sim_outcome *outcome =
+		is_baseline ? study->baseline
+			    : sim_simulate(&study->scenario, err);
 	int rc = !outcome || (on_slurm && replay(study, outcome, err) < 0)
 			 ? -1
 			 : add_summary(study, outcome, "virtual", err);
 
-	free(outcome);
+	if (!is_baseline)
+		free(outcome);
 	return rc;
 }
 
@@ -247,12 +248,14 @@ static int try_goals(struct study *study, struct error *err)
 	struct sim_scenario *scenario = &study->scenario;
 	struct question question = { .bin_width = scenario->bin_width };
 
+	goal_options_apply(study->call, &question);
+	scenario->bin_width = question.bin_width;
+	scenario->goal = question.goal;
+	scenario->goal.objective.policy = POLICY_OFF;
 	study->baseline = sim_simulate(scenario, err);
 	if (!study->baseline)
 		return -1;
-	goal_options_apply(study->call, &question);
 	scenario->goal = question.goal;
-	scenario->bin_width = question.bin_width;
 	if (try_goal(study, err) < 0)
 		return -1;
 	for (size_t i = 0; i < rivals.count; i++) {

@@ -14,10 +14,12 @@ setup() {
 }
 
 @test "sbatch: the first run is profiled, and the second capped by its neighbour" {
+	# Half a second has too few random spikes for a steady percentile.
+	write_job job.sh 'minos-load memory,work_s=0.5,spike_share=0'
 	run_job --minos=perfcentric job.sh
 	contains "$(job_output)" "minos: uncapped (perfcentric, simulated GPU): first run"
 	holds "$(record)" '.cap_mhz == null and .ending == "completed" and .timed == 1 and
-		.basis == "simulated" and (.dram_util | near(60; 2)) and .p90 > 0.68 and .p90 < 1'
+		.basis == "simulated" and (.dram_util | near(60; 2)) and (.p90 | near(0.705; 0.015))'
 	run_job --minos=perfcentric job.sh
 	equal "$(grep -c capped "$JOB.out")" 1
 	contains "$(job_output)" "minos: capped at 1300 of 2100 MHz"

@@ -128,8 +128,8 @@ static void serve_client(void)
 }
 
 /*
- * At a cancellation or a time limit Slurm ends the extern step, and so the
- * lease, at once. The script may go on for KillWait, and has yet to exit.
+ * At a cancellation or a time limit Slurm 22.05 ends the extern step, and so
+ * the lease, at once. The script may go on for KillWait, and has yet to exit.
  */
 static bool job_is_over(void)
 {

@@ -93,13 +93,17 @@ step_has_ended() {
 
 @test "a script that outlasts its cancellation, as for a checkpoint, is followed to its end" {
 	configure '[node]' 'ask_controller = no'
-	write_job linger.sh 'trap "" TERM' 'minos-load memory,work_s=0.5' 'touch started' \
+	write_job linger.sh 'trap "touch warned" TERM' 'minos-load memory,work_s=0.5' 'touch started' \
 		'until [ -e go ]; do sleep 0.05; done' 'exit 3'
 	submit --minos=1500 linger.sh
 	await test -e started
 	step_daemon extern
 	scancel "$JOB"
-	await step_has_ended extern
+	await test -e warned
+	# Slurm 22.05 ends the extern step first; 24.11 has it wait for the script.
+	if [[ $(slurmd -V) == *" 22.05."* ]]; then
+		await step_has_ended extern
+	fi
 	touch go
 	ended_as failed
 	contains "$(job_output)" "1 simulated GPU used"

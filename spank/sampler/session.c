@@ -258,6 +258,7 @@ void session_task_exit(struct session *session,
 	int status = (int)message->status;
 
 	summary[0] = '\0';
+	session->a_task_failed |= status != 0;
 	/* A batch job ends with its script; a lone srun with its last task. */
 	if (session->saw_batch ? !message->batch
 			       : record->job.launch != LAUNCH_SRUN)
@@ -267,7 +268,8 @@ void session_task_exit(struct session *session,
 		run->ending =
 			WIFSIGNALED(status) ? ENDING_KILLED : ENDING_FAILED;
 	else if (run->ending == ENDING_UNKNOWN)
-		run->ending = ENDING_COMPLETED;
+		run->ending = session->a_task_failed ? ENDING_FAILED
+						     : ENDING_COMPLETED;
 	if (message->last && record->job.lead &&
 	    run->runtime_s >= session->config->policy.min_runtime_s) {
 		session_tick(session);

@@ -26,6 +26,8 @@ struct session {
 	uint64_t partial_ns;
 	uint64_t first_step_ns; /* 0 until there is one */
 	bool saw_batch;
+	/* The controller may hear of a step's end only after the script's. */
+	bool a_task_failed;
 	bool save_failed;
 };
 

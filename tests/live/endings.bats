@@ -41,6 +41,21 @@ ended_as() {
 	ended_as failed
 }
 
+@test "a failing step that the controller hears of only after the script's end" {
+	write_helper minos-epilog "SLURM_JOB_DERIVED_EC=0 exec $CLUSTER/bin/minos-epilog \"\$@\""
+	configure '[node]' "helper_dir = $PWD/helpers"
+	submit --minos=1500 --wrap 'minos-load memory,work_s=0.5; srun false; true'
+	ended_as failed
+}
+
+@test "a step that runs beside the script until the job ends is no failure" {
+	write_job server.sh 'trap "exit 1" TERM' 'touch "up.$SLURMD_NODENAME"' 'sleep 600 & wait'
+	write_job client.sh 'srun ./server.sh &' 'until [ -e up.n1 -a -e up.n2 ]; do sleep 0.05; done' \
+		'minos-load memory,work_s=0.5'
+	run_job -N2 --minos=1500 client.sh
+	holds "$(record)" '.ending == "completed" and .nodes_seen == 2'
+}
+
 @test "scancel" {
 	start_polite
 	scancel "$JOB"

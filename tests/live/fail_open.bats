@@ -7,8 +7,6 @@ teardown_file() { cluster_stop; }
 
 setup() {
 	cluster_enter
-	mkdir helpers
-	ln -s "$CLUSTER"/bin/minos-* helpers/
 	write_job job.sh "MINOS_CONF=$CLUSTER/n1/minos.conf.first minos status --json >status"
 }
 
@@ -19,8 +17,7 @@ teardown() {
 
 # usage: replace_helper NAME LINE...
 replace_helper() {
-	rm "helpers/$1"
-	write_job "helpers/$1" "${@:2}"
+	write_helper "$@"
 	configure '[node]' "helper_dir = $PWD/helpers" 'timeout_s = 2'
 }
 

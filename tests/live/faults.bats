@@ -219,10 +219,7 @@ crash_node() {
 # Has strace kill whichever process of a helper makes a system call an Nth time.
 # usage: kill_at HELPER SYSCALL N
 kill_at() {
-	mkdir -p helpers
-	ln -sf "$CLUSTER"/bin/minos-* helpers/
-	rm "helpers/$1"
-	write_job "helpers/$1" "[ \"\$1\" != --abandon ] || exec $CLUSTER/bin/$1 \"\$@\"" \
+	write_helper "$1" "[ \"\$1\" != --abandon ] || exec $CLUSTER/bin/$1 \"\$@\"" \
 		"exec /usr/bin/strace -qq -f -o $PWD/trace --detach-on=execve -e trace=$2 -e inject=$2:signal=KILL:when=$3 $CLUSTER/bin/$1 \"\$@\""
 	configure '[node]' "helper_dir = $PWD/helpers"
 }

@@ -13,8 +13,6 @@ teardown() {
 setup() {
 	cluster_enter
 	import_references
-	mkdir helpers
-	ln -s "$CLUSTER"/bin/minos-* helpers/
 	configure '[node]' 'poll_s = 0.1'
 	write_job wait.sh 'srun touch started' 'until [ -e go ]; do sleep 0.05; done'
 }
@@ -34,9 +32,9 @@ is_uncapped() {
 		"MINOS_CONF=$CLUSTER/\$SLURMD_NODENAME/minos.conf minos status --json | jq '.caps[0].cap_mhz' >>caps"
 	write_job job.sh 'for step in 1 2 3; do srun ./note.sh; done'
 	run_job -N2 --minos=perfcentric job.sh
-	rm caps helpers/minos-prolog
+	rm caps
 	two_references | sed 's/^stream,1[37]00,10/&9/' >other.csv
-	write_job helpers/minos-prolog "until [ -e $CLUSTER/n1/minos/jobs/\$SLURM_JOB_ID/plan.json ]; do /bin/sleep 0.05; done" \
+	write_helper minos-prolog "until [ -e $CLUSTER/n1/minos/jobs/\$SLURM_JOB_ID/plan.json ]; do /bin/sleep 0.05; done" \
 		"$CLUSTER/bin/minos import $PWD/other.csv --gpu MI300X --tdp 750 --config $CLUSTER/n2/minos.conf" \
 		"exec $CLUSTER/bin/minos-prolog \"\$@\""
 	echo $'[node]\n'"helper_dir = $PWD/helpers" >>"$CLUSTER/n2/minos.conf"
@@ -84,8 +82,7 @@ is_uncapped() {
 }
 
 @test "a node whose prolog dies leaves the whole job uncapped" {
-	rm helpers/minos-prolog
-	write_job helpers/minos-prolog 'kill -KILL $$'
+	write_helper minos-prolog 'kill -KILL $$'
 	echo $'[node]\n'"helper_dir = $PWD/helpers" >>"$CLUSTER/n2/minos.conf"
 	configure '[node]' 'timeout_s = 1.5'
 	submit -N2 --minos=1500 wait.sh

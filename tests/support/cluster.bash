@@ -71,6 +71,15 @@ write_job() {
 	chmod +x "$1"
 }
 
+# Makes ./helpers a helper_dir in which one program is a script.
+# usage: write_helper NAME LINE...
+write_helper() {
+	mkdir -p helpers
+	ln -sf "$CLUSTER"/bin/minos-* helpers/
+	rm "helpers/$1"
+	write_job "helpers/$1" "${@:2}"
+}
+
 # Submits a job with one GPU, unless the options say otherwise, and sets JOB.
 submit() {
 	JOB=$(sbatch --parsable --gres=gpu:1 --output=%j.out "$@")

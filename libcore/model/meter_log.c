@@ -118,6 +118,7 @@ static int read_rows(const struct reader *reader, double start_epoch_s,
 		     double duration_s, struct series *power, struct error *err)
 {
 	double nearest_s = NAN;
+	bool covers_run = false;
 	int more;
 
 	while ((more = table_next(reader->table, err)) == 1) {
@@ -127,12 +128,19 @@ static int read_rows(const struct reader *reader, double start_epoch_s,
 			return -1;
 		time_s -= start_epoch_s;
 		nearest_s = fmin(nearest_s, fabs(time_s));
-		if (time_s >= 0 && time_s <= duration_s &&
-		    add_reading(reader, time_s, power, err) < 0)
+		if (!(time_s >= 0 && time_s <= duration_s))
+			continue;
+		covers_run = true;
+		if (add_reading(reader, time_s, power, err) < 0)
 			return -1;
 	}
 	if (more < 0 || power->count)
 		return more;
+	if (covers_run)
+		return table_fail(
+			reader->table, err,
+			"'%.64s' is empty or not above 0 throughout the run",
+			table_column_name(reader->table, reader->power_column));
 	if (isnan(nearest_s))
 		return table_fail(reader->table, err, "there are no readings");
 	return table_fail(reader->table, err,

@@ -102,6 +102,9 @@ job() {
 	printf '%s\n' time,watts '2001-02-03 04:05:06,100' >old.csv
 	run -1 collect --seconds 0.1 --power-log old.csv
 	contains "$(cat notes)" "no reading is from the run"
+	sed -i '2,$s/[0-9]*$//' log.csv
+	run -1 collect --seconds 0.2 --power-log log.csv
+	contains "$(cat notes)" "is empty or not above 0 throughout the run"
 	run -1 collect --power-log - <<<$'time,watts,power\n1,2,3'
 	contains "$(cat notes)" "name the column"
 }
